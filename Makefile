@@ -1,0 +1,86 @@
+# make            libchainconc.so        make test     the test suite (T=ledger picks files)
+# make deps       system packages        make lint     format, linter and warnings
+# make demo       the sample ledger      make bench    against the rivals (B=import picks jobs)
+# make install    under PREFIX           make sanitize the suite under ASan and UBSan
+
+PREFIX ?= /usr/local
+BUILD ?= build/release
+LIBRARY ?= libchainconc.so
+CFLAGS ?= -O3 -g
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+MAKEFLAGS += -j$(JOBS) --no-print-directory
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+# Without contraction, vector and portable code round alike.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -Iext -Iinclude -ffp-contract=off -fno-math-errno
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
+LIBRARIES := -lz -lm
+
+SOURCES := $(wildcard ext/*.c ext/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+C_FILES := $(shell find ext include data test -name '*.[ch]')
+GENERATOR := build/generate
+
+.PHONY: all deps demo test sanitize lint format bench install uninstall clean
+all: $(LIBRARY)
+
+# `make deps test` must not start compiling while the packages are being installed.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+deps:
+	@.ci/install-packages
+
+$(LIBRARY): $(OBJECTS) ext/exports.map
+	$(COMPILE) -shared $(LINK_CHECK) -Wl,--version-script=ext/exports.map $(LDFLAGS) \
+	    -o $@ $(OBJECTS) $(LIBRARIES)
+LINK_CHECK ?= -Wl,-z,defs
+
+$(BUILD)/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
+-include $(OBJECTS:.o=.d)
+
+$(GENERATOR): $(wildcard data/*.[ch]) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $(filter %.c,$^) -lm
+
+demo: $(LIBRARY)
+	@sqlite3 -bail :memory: '.load ./libchainconc' '.read sql/demo.sql'
+
+test: $(LIBRARY) $(if $(wildcard data/*.c),$(GENERATOR))
+	@$(TEST_ENVIRONMENT) tclsh test/run.tcl $(LIBRARY) $(T)
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitize:
+	@$(MAKE) test BUILD=build/sanitize LIBRARY=build/sanitize/libchainconc.so LINK_CHECK= \
+	    CFLAGS='-O1 -g $(SANITIZERS)' \
+	    TEST_ENVIRONMENT='LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0'
+
+TIDIED := $(patsubst %,build/lint/%.ok,$(filter %.c,$(C_FILES)))
+lint: $(TIDIED)
+	clang-format --dry-run --Werror $(C_FILES)
+
+build/lint/%.ok: % .clang-tidy
+	@mkdir -p $(@D)
+	@echo "lint $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -O1 -MMD -MP -MT $@ -MF $@.d -c -o /dev/null $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) 2>$@.log || { cat $@.log; exit 1; }
+	@touch $@
+-include $(TIDIED:=.d)
+
+format:
+	clang-format -i $(C_FILES)
+
+bench: $(LIBRARY) $(GENERATOR)
+	@test/bench/run $(B)
+
+install: $(LIBRARY)
+	install -D -m 755 $(LIBRARY) $(DESTDIR)$(PREFIX)/lib/libchainconc.so
+	install -D -m 644 include/chainconc.h $(DESTDIR)$(PREFIX)/include/chainconc.h
+	$(if $(DESTDIR),,ldconfig || echo 'Add $(PREFIX)/lib to LD_LIBRARY_PATH.')
+
+uninstall:
+	rm -f $(DESTDIR)$(PREFIX)/lib/libchainconc.so $(DESTDIR)$(PREFIX)/include/chainconc.h
+
+clean:
+	rm -rf build libchainconc.so

@@ -1,0 +1,23 @@
+/* Statements on the host's connection, with errors recorded in the context. */
+#pragma once
+
+#include "base/context.h"
+#include "base/sqlite.h"
+
+/* Formats with SQLite's printf (quote names as "%w") and prepares. The statement is finalised with
+ * the context. */
+sqlite3_stmt *sql_prepare(Context *cx, sqlite3 *db, const char *format, ...);
+/* True if there is a row. At the end or on an error it resets the statement: check failed(cx). */
+bool sql_next(Context *cx, sqlite3_stmt *statement);
+/* Steps to the end and resets. */
+bool sql_finish(Context *cx, sqlite3_stmt *statement);
+/* Formats and runs statements. */
+bool sql_run(Context *cx, sqlite3 *db, const char *format, ...);
+/* Records `code` with the connection's message, unless it is SQLITE_OK. */
+bool sql_check(Context *cx, sqlite3 *db, int code);
+
+/* NO_NUMBER is NULL. */
+void sql_bind_number(sqlite3_stmt *statement, int parameter, int64_t number);
+int64_t sql_column_number(sqlite3_stmt *statement, int column);
+/* A copy in the context's memory, or NULL. */
+char *sql_column_text(Context *cx, sqlite3_stmt *statement, int column);

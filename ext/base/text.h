@@ -1,0 +1,30 @@
+/* Strings in a context's memory. Formats are SQLite's printf. */
+#pragma once
+
+#include "base/context.h"
+
+/* Start one as `Text text = {.cx = cx}`. `chars` is NULL until something is added, and
+ * NUL-terminated after. Running out of memory fails the context. */
+typedef struct {
+    Context *cx;
+    char *chars;
+    size_t size, capacity;
+} Text;
+
+void text_add(Text *text, const char *format, ...);
+void text_add_bytes(Text *text, const void *bytes, size_t size);
+/* Adds `separator` first unless the text is empty. */
+void text_add_item(Text *text, const char *separator, const char *format, ...);
+/* Adds one of a result's notes, unless it is NULL. */
+void text_add_note(Text *notes, const char *note);
+/* Adds a quoted JSON string, or null. */
+void text_add_json(Text *text, const char *string);
+
+char *text_format(Context *cx, const char *format, ...);
+/* NULL for NULL. */
+char *text_copy(Context *cx, const char *string);
+
+/* Narrows a span to leave out ASCII white space at both ends. */
+void text_trim(const char **chars, size_t *size);
+/* ASCII case is ignored. */
+bool text_equals(const char *chars, size_t size, const char *word);

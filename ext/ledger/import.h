@@ -1,0 +1,59 @@
+/* Adds the rows of files to a ledger, all or nothing. */
+#pragma once
+
+#include "base/sql.h"
+#include "base/transfer.h"
+
+typedef struct Importer Importer;
+
+/* The arguments of CREATE VIRTUAL TABLE. */
+typedef struct {
+    int decimals;
+    const char *token;        /* normalised, or NULL */
+    const char *labels;       /* the label table, in the ledger's schema unless it names one */
+    const char *total_supply; /* decimal text in tokens, or NULL */
+} LedgerSettings;
+
+typedef struct {
+    sqlite3 *db;
+    const char *schema, *name;
+    LedgerSettings settings;
+    /* The token that `settings` names, else that of earlier imports, else NULL. */
+    const char *token;
+    struct Store *store;
+} LedgerWriter;
+
+/* Runs `write` inside one statement on the ledger, so that SQLite undoes everything it did, in any
+ * table, if it fails or is interrupted. */
+bool ledger_write(Context *cx, sqlite3 *db, const char *schema, const char *name,
+                  bool (*write)(Context *cx, LedgerWriter *ledger, void *arg), void *arg);
+
+typedef enum { DUPLICATES_AUTO, DUPLICATES_KEEP, DUPLICATES_SKIP } DuplicateRule;
+
+/* One importer for each file of transfers; `file` is its name in messages and ledger_imports. */
+Importer *importer_for_transfers(Context *cx, LedgerWriter *ledger, const char *file,
+                                 DuplicateRule duplicates);
+/* One importer for a whole snapshot, which replaces any with the same date. Give a time, a block or
+ * neither (NO_NUMBER). An address listed twice with the same balance counts once; with another it
+ * is an error. */
+Importer *importer_for_balances(Context *cx, LedgerWriter *ledger, const char *file,
+                                int64_t as_of_time, int64_t as_of_block);
+
+/* Each batch goes through both, in file order, under the same pipeline slot and with the rows still
+ * valid: `prepare` suits a STAGE_ORDERED and `store` needs a STAGE_OWNER. */
+bool importer_prepare(Importer *importer, int slot, const Transfer *rows, size_t count);
+bool importer_store(Importer *importer, int slot);
+
+/* What only the reader knows about a file. */
+typedef struct {
+    uint64_t hash;     /* of its bytes */
+    const char *token; /* the one whose rows were taken, normalised, if the file says */
+    bool at_row_cap;   /* it has exactly as many rows as its explorer will export */
+} FileFacts;
+
+typedef struct {
+    int64_t added, duplicates;
+    const char *note; /* a row cap, a gap after the earlier files, one wallet in every row */
+} ImportCounts;
+
+bool importer_finish(Importer *importer, const FileFacts *facts, ImportCounts *counts);

@@ -1,0 +1,10 @@
+/* The ordinary table that holds labels. */
+#pragma once
+
+#include "base/sql.h"
+
+#define DEFAULT_LABEL_TABLE "address_labels"
+
+/* Creates it unless it exists. `origin` is the file that a row came from, and NULL once the user
+ * has written or edited it. `tags` are joined by commas. */
+bool label_table_create(Context *cx, sqlite3 *db, const char *schema, const char *name);

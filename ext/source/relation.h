@@ -1,0 +1,23 @@
+/* Tables and views named in arguments. Only names are taken, never SQL. */
+#pragma once
+
+#include "base/sql.h"
+
+typedef struct {
+    sqlite3 *db;
+    const char *schema, *name;
+    bool is_ledger;
+} Relation;
+
+/* Looks up `name` or `schema.name`. False without an error if there is none. A bare name found in
+ * several schemas is an error, and so is another extension's virtual table. */
+bool relation_find(Context *cx, sqlite3 *db, const char *name, Relation *relation);
+/* The same, but a missing one is an error that names `argument`. */
+bool relation_require(Context *cx, sqlite3 *db, const char *argument, const char *name,
+                      Relation *relation);
+/* Its column names. */
+const char **relation_columns(Context *cx, const Relation *relation, int *count);
+/* Selects the named columns in order. The first `required` must exist; the others, and NULL names,
+ * read as NULL. */
+sqlite3_stmt *relation_select(Context *cx, const Relation *relation, const char *const *columns,
+                              int count, int required);
