@@ -16,3 +16,4 @@ static inline uint64_t hash_bytes(const void *bytes, size_t size) {
 
 /* XXH3 of a long block, with the widest vectors that the processor has. */
 uint64_t checksum(const void *bytes, size_t size, uint64_t seed);
+uint64_t checksum_avx2(const void *bytes, size_t size, uint64_t seed);

@@ -7,7 +7,8 @@
 /* Formats with SQLite's printf (quote names as "%w") and prepares. The statement is finalised with
  * the context. */
 sqlite3_stmt *sql_prepare(Context *cx, sqlite3 *db, const char *format, ...);
-/* True if there is a row. At the end or on an error it resets the statement: check failed(cx). */
+/* True if there is a row. At the end or on an error it resets the statement: check failed(cx).
+ * Like sql_finish, it accepts the NULL of a failed sql_prepare. */
 bool sql_next(Context *cx, sqlite3_stmt *statement);
 /* Steps to the end and resets. */
 bool sql_finish(Context *cx, sqlite3_stmt *statement);

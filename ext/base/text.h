@@ -24,7 +24,25 @@ char *text_format(Context *cx, const char *format, ...);
 /* NULL for NULL. */
 char *text_copy(Context *cx, const char *string);
 
+static inline bool char_is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool char_is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+/* The value of a hexadecimal digit, or -1. */
+static inline int char_hex_value(char c) {
+    if (char_is_digit(c)) return c - '0';
+    return (c | 32) >= 'a' && (c | 32) <= 'f' ? (c | 32) - 'a' + 10 : -1;
+}
+
 /* Narrows a span to leave out ASCII white space at both ends. */
-void text_trim(const char **chars, size_t *size);
+static inline void text_trim(const char **chars, size_t *size) {
+    while (*size && char_is_space((*chars)[*size - 1])) --*size;
+    for (; *size && char_is_space(**chars); --*size) ++*chars;
+}
+
 /* ASCII case is ignored. */
 bool text_equals(const char *chars, size_t size, const char *word);

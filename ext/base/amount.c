@@ -1,0 +1,151 @@
+#include "base/amount.h"
+
+#include <math.h>
+#include <string.h>
+
+void wide_add(uint64_t *sum, const uint64_t *term, int limbs) {
+    Uint128 carry = 0;
+    for (int i = 0; i < limbs; i++) {
+        carry += (Uint128)sum[i] + term[i];
+        sum[i] = (uint64_t)carry;
+        carry >>= 64;
+    }
+}
+
+void wide_subtract(uint64_t *sum, const uint64_t *term, int limbs) {
+    uint64_t borrow = 0;
+    for (int i = 0; i < limbs; i++) {
+        Uint128 difference = (Uint128)sum[i] - term[i] - borrow;
+        sum[i] = (uint64_t)difference;
+        borrow = (uint64_t)(difference >> 127);
+    }
+}
+
+void sum_negate(uint64_t *sum, int limbs) {
+    Sum result = {{0}};
+    wide_subtract(result.limb, sum, limbs);
+    memcpy(sum, result.limb, limbs * sizeof *sum);
+}
+
+Sum sum_widen(const uint64_t *sum, int limbs) {
+    Sum wide;
+    memset(&wide, sum_is_negative(sum, limbs) ? 0xff : 0, sizeof wide);
+    memcpy(wide.limb, sum, limbs * sizeof *sum);
+    return wide;
+}
+
+Sum sum_of_amount(const Amount *amount) {
+    Sum wide = {{0}};
+    memcpy(wide.limb, amount->limb, sizeof *amount);
+    return wide;
+}
+
+int sum_compare(const uint64_t *a, const uint64_t *b, int limbs) {
+    bool a_negative = sum_is_negative(a, limbs), b_negative = sum_is_negative(b, limbs);
+    if (a_negative != b_negative) return b_negative - a_negative;
+    for (int i = limbs - 1; i >= 0; i--)
+        if (a[i] != b[i]) return a[i] < b[i] ? -1 : 1;
+    return 0;
+}
+
+/* Sets the magnitude and returns how many of its words are in use, at least 1. */
+static int magnitude_of(const uint64_t *sum, int limbs, Sum *magnitude) {
+    *magnitude = sum_widen(sum, limbs);
+    if (sum_is_negative(sum, limbs)) sum_negate(magnitude->limb, WIDE_LIMBS);
+    int used = WIDE_LIMBS;
+    while (used > 1 && !magnitude->limb[used - 1]) used--;
+    return used;
+}
+
+double wide_to_double(const uint64_t *sum, int limbs) {
+    Sum magnitude;
+    int low = MAX(magnitude_of(sum, limbs, &magnitude) - 2, 0);
+    Uint128 leading = narrow_load(magnitude.limb + low);
+    for (int i = 0; i < low; i++) leading |= magnitude.limb[i] != 0; /* breaks a rounding tie */
+    double value = ldexp((double)leading, 64 * low);
+    return sum_is_negative(sum, limbs) ? -value : value;
+}
+
+uint64_t words_multiply_add(uint64_t *words, int count, uint64_t factor, uint64_t addend) {
+    for (int i = 0; i < count; i++) {
+        Uint128 product = (Uint128)words[i] * factor + addend;
+        words[i] = (uint64_t)product;
+        addend = (uint64_t)(product >> 64);
+    }
+    return addend;
+}
+
+uint64_t words_divide(uint64_t *words, int count, uint64_t divisor) {
+    uint64_t remainder = 0;
+    for (int i = count - 1; i >= 0; i--) {
+        uint64_t quotient = (uint64_t)(((Uint128)remainder << 64 | words[i]) / divisor);
+        remainder = words[i] - quotient * divisor;
+        words[i] = quotient;
+    }
+    return remainder;
+}
+
+/* Writes the digits backwards from `end`, and returns where they start. */
+static char *write_digits(Sum *magnitude, int used, char *end) {
+    enum { GROUP_DIGITS = 19 };
+    while (used > 1) {
+        uint64_t group = words_divide(magnitude->limb, used, 10000000000000000000ULL);
+        for (int i = 0; i < GROUP_DIGITS; i++, group /= 10) *--end = (char)('0' + group % 10);
+        if (!magnitude->limb[used - 1]) used--;
+    }
+    for (uint64_t rest = magnitude->limb[0]; rest; rest /= 10) *--end = (char)('0' + rest % 10);
+    return end;
+}
+
+size_t sum_format(const uint64_t *sum, int limbs, int decimals, char text[SUM_TEXT_SIZE]) {
+    Sum magnitude;
+    int used = magnitude_of(sum, limbs, &magnitude);
+    char digits[SUM_TEXT_SIZE], *end = digits + sizeof digits;
+    char *start = write_digits(&magnitude, used, end);
+    while (end - start <= decimals) *--start = '0';
+    for (; decimals && end[-1] == '0'; decimals--) end--;
+
+    char *out = text;
+    if (sum_is_negative(sum, limbs)) *out++ = '-';
+    out = mempcpy(out, start, end - start - decimals);
+    if (decimals) {
+        *out++ = '.';
+        out = mempcpy(out, end - decimals, decimals);
+    }
+    *out = '\0';
+    return out - text;
+}
+
+double power_of_ten(int exponent) {
+    static const double exact[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    return exponent >= 0 && exponent < (int)COUNT_OF(exact) ? exact[exponent] : pow(10, exponent);
+}
+
+/* The sum as a double and what that rounded away. */
+static double split_sum(const uint64_t *sum, int limbs, double *rest) {
+    double value = sum_to_double(sum, limbs);
+    *rest = 0;
+    if (fabs(value) < 0x1p53 || fabs(value) >= 0x1p116) return value;
+    /* The difference is below 2^63, so the low words alone give it. */
+    int exponent;
+    uint64_t mantissa = (uint64_t)(int64_t)(frexp(value, &exponent) * 0x1p53);
+    *rest = (double)(int64_t)(sum[0] - (mantissa << (exponent - 53)));
+    return value;
+}
+
+double sum_to_tokens(const uint64_t *sum, int limbs, int decimals) {
+    double rest, value = split_sum(sum, limbs, &rest);
+    double scale = power_of_ten(decimals), quotient = value / scale;
+    if (decimals > 22) { /* where the scale itself is no longer a double */
+        long double wide_scale = powl(10, decimals);
+        Sum magnitude;
+        long double wide = 0;
+        for (int i = magnitude_of(sum, limbs, &magnitude) - 1; i >= 0; i--)
+            wide = wide * 0x1p64L + magnitude.limb[i];
+        return copysign((double)(wide / wide_scale), value);
+    }
+    /* Dividing a rounded sum would round twice, and 0.3 tokens might not equal 0.3. */
+    return rest == 0 ? quotient : quotient + (fma(-quotient, scale, value) + rest) / scale;
+}

@@ -1,0 +1,161 @@
+#include "base/sort.h"
+
+#include "base/cpu.h"
+
+/* A most-significant-digit radix sort. Each pass spreads a range over buckets by the highest bits
+ * in which its keys differ, so skewed keys and long runs of equal ones cost little. Once a range
+ * fits in the cache it gets about a bucket for each key, and an insertion sort finishes it. */
+enum { SMALL_RANGE = 24, CACHED_BITS = 14, SPREAD_BITS = 11 };
+
+typedef struct {
+    uint64_t *keys;
+    uint32_t *items; /* may be NULL */
+} Run;
+
+static inline Run run_from(Run run, size_t start) {
+    return (Run){run.keys + start, run.items ? run.items + start : NULL};
+}
+
+/* `from` may be `to`. */
+ALWAYS_INLINE void insert_all(Run from, Run to, size_t count, bool with_items) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = from.keys[i];
+        uint32_t item = with_items ? from.items[i] : 0;
+        size_t place = i;
+        for (; place && to.keys[place - 1] > key; place--) {
+            to.keys[place] = to.keys[place - 1];
+            if (with_items) to.items[place] = to.items[place - 1];
+        }
+        to.keys[place] = key;
+        if (with_items) to.items[place] = item;
+    }
+}
+
+static void insertion_sort(Run from, Run to, size_t count) {
+    if (from.items && to.items)
+        insert_all(from, to, count, true);
+    else
+        insert_all(from, to, count, false);
+}
+
+VECTORISED static uint64_t key_range(const uint64_t *keys, size_t count, uint64_t *lowest) {
+    int64_t low = INT64_MAX, high = INT64_MIN; /* AVX2 compares only signed words */
+    for (size_t i = 0; i < count; i++) {
+        int64_t key = (int64_t)(keys[i] ^ 1ULL << 63);
+        low = MIN(low, key);
+        high = MAX(high, key);
+    }
+    *lowest = integer_key(low);
+    return (uint64_t)high - (uint64_t)low;
+}
+
+static void copy_run(Run from, Run to, size_t count) {
+    if (from.keys == to.keys) return;
+    memcpy(to.keys, from.keys, count * sizeof *to.keys);
+    if (from.items && to.items) memcpy(to.items, from.items, count * sizeof *to.items);
+}
+
+/* Sorts the keys in `from`, with `spare` as scratch, into `to`, which is one of those two. */
+static void sort_range(Run from, Run spare, Run to, size_t count, uint32_t *ends) {
+    uint64_t lowest, range = key_range(from.keys, count, &lowest);
+    if (!range) {
+        copy_run(from, to, count);
+        return;
+    }
+    int bits = 64 - __builtin_clzll(count);
+    if (bits > CACHED_BITS) bits = SPREAD_BITS;
+    int shift = MAX(64 - __builtin_clzll(range) - bits, 0);
+    size_t buckets = (range >> shift) + 1;
+    memset(ends, 0, buckets * sizeof *ends);
+    for (size_t i = 0; i < count; i++) ends[(from.keys[i] - lowest) >> shift]++;
+    uint32_t total = 0, largest = 0;
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        uint32_t size = ends[bucket];
+        ends[bucket] = total;
+        total += size;
+        largest = MAX(largest, size);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t place = ends[(from.keys[i] - lowest) >> shift]++;
+        spare.keys[place] = from.keys[i];
+        if (from.items) spare.items[place] = from.items[i];
+    }
+    size_t done = 0; /* stretches of small buckets are finished together */
+    for (size_t bucket = 0, start = 0; largest > SMALL_RANGE && bucket < buckets; bucket++) {
+        size_t end = ends[bucket];
+        if (end - start > SMALL_RANGE) {
+            insertion_sort(run_from(spare, done), run_from(to, done), start - done);
+            sort_range(run_from(spare, start), run_from(from, start), run_from(to, start),
+                       end - start, ends + buckets);
+            done = end;
+        }
+        start = end;
+    }
+    insertion_sort(run_from(spare, done), run_from(to, done), count - done);
+}
+
+bool sort_items(Context *cx, uint64_t *keys, uint32_t *items, size_t count) {
+    Run run = {keys, items};
+    if (count <= SMALL_RANGE) {
+        insertion_sort(run, run, count);
+        return true;
+    }
+    /* Each level of recursion uses up as many of the key's 64 bits as it has bucket bits. */
+    int bits = MIN(64 - __builtin_clzll(count), CACHED_BITS);
+    uint32_t *ends = NEW(cx, uint32_t, (size_t)(64 / bits + 2) << bits);
+    Run spare = {NEW(cx, uint64_t, count), items ? NEW(cx, uint32_t, count) : NULL};
+    bool allocated = ends && spare.keys && (!items || spare.items);
+    if (allocated) sort_range(run, spare, run, count, ends);
+    memory_free(ends);
+    memory_free(spare.keys);
+    memory_free(spare.items);
+    return allocated;
+}
+
+bool sort_keys(Context *cx, uint64_t *keys, size_t count) {
+    return sort_items(cx, keys, NULL, count);
+}
+
+bool sort_reals(Context *cx, double *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = real_key(values[i]);
+        memcpy(&values[i], &key, sizeof key);
+    }
+    bool sorted = sort_keys(cx, (void *)values, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key;
+        memcpy(&key, &values[i], sizeof key);
+        values[i] = real_from_key(key);
+    }
+    return sorted;
+}
+
+typedef struct {
+    int (*compare)(void *arg, uint32_t a, uint32_t b);
+    void *arg;
+    uint32_t *spare;
+} Merger;
+
+static void merge_sort(const Merger *merger, uint32_t *items, size_t count) {
+    if (count < 2) return;
+    size_t half = count / 2, left = 0, right = half, out = 0;
+    merge_sort(merger, items, half);
+    merge_sort(merger, items + half, count - half);
+    if (merger->compare(merger->arg, items[half - 1], items[half]) <= 0) return;
+    memcpy(merger->spare, items, half * sizeof *items);
+    while (left < half) {
+        bool take_right =
+            right < count && merger->compare(merger->arg, items[right], merger->spare[left]) < 0;
+        items[out++] = take_right ? items[right++] : merger->spare[left++];
+    }
+}
+
+bool sort_by(Context *cx, uint32_t *items, size_t count,
+             int (*compare)(void *arg, uint32_t a, uint32_t b), void *arg) {
+    uint32_t on_stack[SMALL_RANGE];
+    uint32_t *allocated = count / 2 > SMALL_RANGE ? NEW(cx, uint32_t, count / 2) : NULL;
+    if (failed(cx)) return false;
+    merge_sort(&(Merger){compare, arg, allocated ? allocated : on_stack}, items, count);
+    memory_free(allocated);
+    return true;
+}

@@ -1,0 +1,72 @@
+#include "base/sql.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+
+bool sql_check(Context *cx, sqlite3 *db, int code) {
+    if (code == SQLITE_OK) return true;
+    bool same = (sqlite3_errcode(db) & 0xff) == (code & 0xff);
+    return fail_with(cx, code, "%s", same ? sqlite3_errmsg(db) : sqlite3_errstr(code));
+}
+
+static void finalize(void *statement) {
+    sqlite3_finalize(statement);
+}
+
+sqlite3_stmt *sql_prepare(Context *cx, sqlite3 *db, const char *format, ...) {
+    if (failed(cx)) return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    sqlite3_stmt *statement = NULL;
+    int code = sql ? sqlite3_prepare_v2(db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    return sql_check(cx, db, code) && context_defer(cx, finalize, statement) ? statement : NULL;
+}
+
+bool sql_next(Context *cx, sqlite3_stmt *statement) {
+    if (!statement) return false;
+    int code = failed(cx) ? SQLITE_DONE : sqlite3_step(statement);
+    if (code == SQLITE_ROW) return true;
+    if (code != SQLITE_DONE) sql_check(cx, sqlite3_db_handle(statement), code);
+    sqlite3_reset(statement);
+    return false;
+}
+
+bool sql_finish(Context *cx, sqlite3_stmt *statement) {
+    while (sql_next(cx, statement)) {
+    }
+    return !failed(cx);
+}
+
+bool sql_run(Context *cx, sqlite3 *db, const char *format, ...) {
+    if (failed(cx)) return false;
+    va_list arguments;
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    int code = sql ? sqlite3_exec(db, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    return sql_check(cx, db, code);
+}
+
+void sql_bind_number(sqlite3_stmt *statement, int parameter, int64_t number) {
+    if (number == NO_NUMBER)
+        sqlite3_bind_null(statement, parameter);
+    else
+        sqlite3_bind_int64(statement, parameter, number);
+}
+
+int64_t sql_column_number(sqlite3_stmt *statement, int column) {
+    if (sqlite3_column_type(statement, column) == SQLITE_NULL) return NO_NUMBER;
+    return sqlite3_column_int64(statement, column);
+}
+
+char *sql_column_text(Context *cx, sqlite3_stmt *statement, int column) {
+    if (sqlite3_column_type(statement, column) == SQLITE_NULL) return NULL;
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+    if (!text) context_fail(cx, SQLITE_NOMEM, "out of memory");
+    return text_copy(cx, text);
+}
