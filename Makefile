@@ -19,6 +19,9 @@ LIBRARIES := -lz -lm
 SOURCES := $(wildcard ext/*.c ext/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 C_FILES := $(shell find ext include data test -name '*.[ch]')
+PYTHON_FILES := $(shell find $(wildcard test examples) -name '*.py')
+SHELL_FILES := .ci/run .ci/install-packages test/bench/run $(wildcard examples/*.sh test/*/*.sh)
+BLACK := black --quiet --line-length 100
 GENERATOR := build/generate
 
 .PHONY: all deps demo test sanitize lint format bench install uninstall clean
@@ -59,6 +62,9 @@ sanitize:
 TIDIED := $(patsubst %,build/lint/%.ok,$(filter %.c,$(C_FILES)))
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
+	$(BLACK) --check --diff $(PYTHON_FILES)
+	pyflakes3 $(PYTHON_FILES)
+	shellcheck $(SHELL_FILES)
 
 build/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)
@@ -70,8 +76,10 @@ build/lint/%.ok: % .clang-tidy
 
 format:
 	clang-format -i $(C_FILES)
+	$(BLACK) $(PYTHON_FILES)
 
 bench: $(LIBRARY) $(GENERATOR)
+	@.ci/install-packages time
 	@test/bench/run $(B)
 
 install: $(LIBRARY)
