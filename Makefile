@@ -14,7 +14,9 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 # Without contraction, vector and portable code round alike.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Iext -Iinclude -ffp-contract=off -fno-math-errno
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
-LIBRARIES := -lz -lm
+# The reference builds, as static archives: a plain -llapack may bring OpenBLAS and its threads.
+LAPACK ?= $(foreach a,lapack/liblapack.a blas/libblas.a,$(shell $(CC) -print-file-name=$(a)))
+LIBRARIES = $(LAPACK) -lz -lm
 
 SOURCES := $(wildcard ext/*.c ext/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
