@@ -1,0 +1,119 @@
+#include "graph/edges.h"
+
+#include "base/parallel.h"
+
+/* One figure for each pair, in order of first appearance. */
+typedef struct {
+    int width; /* in words; 0 if it is not kept */
+    uint64_t *words, *by_edge;
+    size_t capacity;
+} Tally;
+
+enum { COUNTS, SUMS, LASTS, TALLIES };
+enum { PAIRS_PER_TASK = 1 << 16 };
+
+typedef struct {
+    Context *scratch;
+    Edges *edges;
+    Tally tallies[TALLIES];
+} Builder;
+
+unsigned edge_columns(unsigned parts) {
+    return (parts & EDGE_COUNTS ? WITH_COUNT : 0) |
+           (parts & (EDGE_SUMS | EDGE_LASTS) ? WITH_VALUE : 0);
+}
+
+static bool extend_tallies(Builder *builder, size_t old_count, size_t count, size_t room) {
+    for (Tally *tally = builder->tallies; tally < builder->tallies + TALLIES; tally++) {
+        size_t width = tally->width;
+        if (!width) continue;
+        if (!RESERVE(builder->scratch, tally->words, tally->capacity, room * width)) return false;
+        memset(tally->words + old_count * width, 0, (count - old_count) * width * sizeof(uint64_t));
+    }
+    return true;
+}
+
+static void add_batch(void *arg, const Transfers *batch) {
+    Builder *builder = arg;
+    PairTable *pairs = &builder->edges->pairs;
+    uint32_t pair[MAX_BATCH], old_count = pairs->count;
+    size_t size = batch->size;
+    if (!pair_table_add(pairs, batch->from, batch->to, size, pair) ||
+        !extend_tallies(builder, old_count, pairs->count, pairs->capacity))
+        return;
+    int limbs = builder->edges->limbs;
+    uint64_t *counts = builder->tallies[COUNTS].words, *sums = builder->tallies[SUMS].words,
+             *lasts = builder->tallies[LASTS].words;
+    for (size_t i = 0; counts && i < size; i++)
+        counts[pair[i]] += batch->count ? batch->count[i] : 1;
+    for (size_t i = 0; sums && i < size; i++)
+        sum_add(sums + (size_t)pair[i] * limbs, batch->value + i * limbs, limbs);
+    for (size_t i = 0; lasts && i < size; i++)
+        sum_copy(lasts + (size_t)pair[i] * limbs, batch->value + i * limbs, limbs);
+}
+
+static void move_to_edges(void *arg, size_t task, int worker) {
+    (void)worker;
+    const Builder *builder = arg;
+    const uint32_t *edge = builder->edges->edge_of_pair;
+    size_t begin = task * PAIRS_PER_TASK;
+    size_t end = MIN(begin + PAIRS_PER_TASK, builder->edges->pairs.count);
+    for (const Tally *tally = builder->tallies; tally < builder->tallies + TALLIES; tally++) {
+        int width = tally->width;
+        for (size_t pair = begin; width == 1 && pair < end; pair++)
+            tally->by_edge[edge[pair]] = tally->words[pair];
+        for (size_t pair = begin; width > 1 && pair < end; pair++)
+            sum_copy(tally->by_edge + (size_t)edge[pair] * width, tally->words + pair * width,
+                     width);
+    }
+}
+
+static bool group_by_sender(Context *cx, Builder *builder, uint32_t address_count) {
+    Edges *edges = builder->edges;
+    const PairTable *pairs = &edges->pairs;
+    edges->edge_of_pair =
+        digraph_build(cx, address_count, pairs->count, pairs->from, pairs->to, &edges->graph);
+    for (Tally *tally = builder->tallies; tally < builder->tallies + TALLIES; tally++)
+        if (tally->width) tally->by_edge = NEW(cx, uint64_t, (size_t)pairs->count * tally->width);
+    edges->counts = (int64_t *)builder->tallies[COUNTS].by_edge;
+    edges->sums = builder->tallies[SUMS].by_edge;
+    edges->lasts = builder->tallies[LASTS].by_edge;
+    size_t tasks = ((size_t)pairs->count + PAIRS_PER_TASK - 1) / PAIRS_PER_TASK;
+    return !failed(cx) && parallel_for(cx, tasks, move_to_edges, builder);
+}
+
+bool edges_build(Context *cx, Source *source, const Selection *selection, unsigned parts,
+                 Edges *edges) {
+    *edges = (Edges){.limbs = source->limbs};
+    Builder builder = {.scratch = context_child(cx), .edges = edges};
+    if (!builder.scratch) return false;
+    builder.tallies[COUNTS].width = parts & EDGE_COUNTS ? 1 : 0;
+    builder.tallies[SUMS].width = parts & EDGE_SUMS ? source->limbs : 0;
+    builder.tallies[LASTS].width = parts & EDGE_LASTS ? source->limbs : 0;
+    size_t expected = MIN((size_t)source->rows, 2 * (size_t)source->address_count);
+    bool ok = pair_table_init(&edges->pairs, parts & EDGE_LOOKUP ? cx : builder.scratch,
+                              source->address_count, expected) &&
+              source_scan(source, selection, edge_columns(parts), add_batch, &builder) &&
+              group_by_sender(cx, &builder, source->address_count);
+    if (!(parts & EDGE_LOOKUP)) {
+        memory_free(edges->edge_of_pair);
+        edges->edge_of_pair = NULL;
+        edges->pairs = (PairTable){0};
+    }
+    context_free(builder.scratch);
+    return ok;
+}
+
+uint32_t edges_find(const Edges *edges, uint32_t from, uint32_t to) {
+    uint32_t pair = pair_table_find(&edges->pairs, from, to);
+    return pair == NO_ID ? NO_ID : edges->edge_of_pair[pair];
+}
+
+double *edge_weights(Context *cx, const Edges *edges, const uint64_t *values) {
+    size_t count = edges->graph.edge_count;
+    double *weights = NEW(cx, double, count);
+    for (size_t edge = 0; weights && edge < count; edge++)
+        weights[edge] = values ? sum_to_double(values + edge * edges->limbs, edges->limbs)
+                               : (double)edges->counts[edge];
+    return weights;
+}
