@@ -163,7 +163,7 @@ static const Layout LAYOUTS[] = {
     {"Etherscan API holders", OF_BALANCES, "tokenholderquantity", .units = UNITS_BASE},
     {"balances", OF_BALANCES, .signature = ""},
 
-    {"Etherscan label page", OF_LABELS, "address nametag", .traits = LAYOUT_NAMED_BY_TAG},
+    {"Etherscan label page", OF_LABELS, "address nametag txncount", .traits = LAYOUT_NAMED_BY_TAG},
     {"labels", OF_LABELS, .signature = ""},
 
     {"blocks", OF_BLOCKS, .signature = ""},

@@ -1,0 +1,57 @@
+/* A cell's text, left where it lies in a block of the file. */
+#pragma once
+
+#include "base/text.h"
+
+#include <string.h>
+
+/* The byte after a cell is spare, so that a key can be decoded in place. */
+typedef struct {
+    char *text;
+    size_t size;
+} Cell;
+
+/* Not to be written to. NULL gives an empty cell. */
+static inline Cell cell_of_string(const char *string) {
+    return (Cell){(char *)string, string ? strlen(string) : 0};
+}
+
+static inline char char_lower(char c) {
+    return c >= 'A' && c <= 'Z' ? (char)(c | 32) : c;
+}
+
+Cell cell_trim_slowly(Cell cell);
+
+/* Without white space, no-break spaces or byte-order marks at either end. */
+static inline Cell cell_trim(Cell cell) {
+    if (cell.size && (signed char)cell.text[0] > ' ' && (signed char)cell.text[cell.size - 1] > ' ')
+        return cell;
+    return cell_trim_slowly(cell);
+}
+
+/* Whether it is one of `words`, which `|` parts. Case is ignored, and `*` ends a prefix. */
+bool cell_is(Cell cell, const char *words);
+
+/* Empty, or some tool's way of writing NULL. */
+static inline bool cell_is_null(Cell cell) {
+    return !cell.size || (cell.size <= 5 && !char_is_digit(*cell.text) &&
+                          cell_is(cell, "null|\\N|<nil>|none|nan|n/a"));
+}
+
+static inline bool cell_starts_hex(Cell cell) {
+    return cell.size >= 2 && (cell.text[0] == '0' || cell.text[0] == '\\') &&
+           (cell.text[1] | 32) == 'x';
+}
+
+static inline Cell cell_after(Cell cell, size_t skipped) {
+    return (Cell){cell.text + skipped, cell.size - skipped};
+}
+
+/* Takes the text up to the next of `separators`, trimmed, off the front of `list`. */
+Cell cell_take_item(Cell *list, const char *separators);
+/* Valid UTF-8 without a NUL. */
+bool cell_is_text(Cell cell);
+/* A copy that ends in a NUL. */
+char *cell_copy(Context *cx, Cell cell);
+/* For messages: cut short, on one line and in valid UTF-8. */
+const char *cell_words(Context *cx, Cell cell);
