@@ -95,11 +95,10 @@ size_t key_format(Key key, uint32_t width, char text[KEY_BUFFER_SIZE]) {
     return size;
 }
 
-int address_compare(Key a, Key b) {
-    if (a.size == ADDRESS_WIDTH && b.size == ADDRESS_WIDTH)
-        return memcmp(a.bytes, b.bytes, ADDRESS_WIDTH);
+int key_compare(Key a, Key b, uint32_t width) {
+    if (a.size == width && b.size == width) return memcmp(a.bytes, b.bytes, width);
     char a_text[KEY_BUFFER_SIZE], b_text[KEY_BUFFER_SIZE];
-    key_format(a, ADDRESS_WIDTH, a_text);
-    key_format(b, ADDRESS_WIDTH, b_text);
+    key_format(a, width, a_text);
+    key_format(b, width, b_text);
     return strcmp(a_text, b_text);
 }

@@ -27,7 +27,7 @@ bool key_parse(const char *text, size_t size, uint32_t width, uint8_t *buffer, K
 /* Writes the text and a NUL, and returns its length. */
 size_t key_format(Key key, uint32_t width, char text[KEY_BUFFER_SIZE]);
 /* The order of their texts. */
-int address_compare(Key a, Key b);
+int key_compare(Key a, Key b, uint32_t width);
 
 static inline bool key_equals(Key a, Key b) {
     if (a.size != b.size) return false;

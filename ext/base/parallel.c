@@ -223,7 +223,7 @@ static void take_items(void *arg, int worker) {
     Pipeline *line = arg;
     pthread_mutex_lock(&line->lock);
     while (line->oldest < MIN(line->end, line->stop) && !failed(line->cx)) {
-        size_t item;
+        size_t item = 0;
         if (choose_item(line, worker, &item))
             advance_item(line, item);
         else

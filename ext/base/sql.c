@@ -14,16 +14,30 @@ static void finalize(void *statement) {
     sqlite3_finalize(statement);
 }
 
-sqlite3_stmt *sql_prepare(Context *cx, sqlite3 *db, const char *format, ...) {
+static sqlite3_stmt *prepare(Context *cx, sqlite3 *db, unsigned flags, const char *format,
+                             va_list arguments) {
     if (failed(cx)) return NULL;
-    va_list arguments;
-    va_start(arguments, format);
     char *sql = sqlite3_vmprintf(format, arguments);
-    va_end(arguments);
     sqlite3_stmt *statement = NULL;
-    int code = sql ? sqlite3_prepare_v2(db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
+    int code = sql ? sqlite3_prepare_v3(db, sql, -1, flags, &statement, NULL) : SQLITE_NOMEM;
     sqlite3_free(sql);
     return sql_check(cx, db, code) && context_defer(cx, finalize, statement) ? statement : NULL;
+}
+
+sqlite3_stmt *sql_prepare(Context *cx, sqlite3 *db, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    sqlite3_stmt *statement = prepare(cx, db, 0, format, arguments);
+    va_end(arguments);
+    return statement;
+}
+
+sqlite3_stmt *sql_prepare_plain(Context *cx, sqlite3 *db, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    sqlite3_stmt *statement = prepare(cx, db, SQLITE_PREPARE_NO_VTAB, format, arguments);
+    va_end(arguments);
+    return statement;
 }
 
 bool sql_next(Context *cx, sqlite3_stmt *statement) {

@@ -4,6 +4,9 @@
 #include "base/amount.h"
 #include "base/key.h"
 
+/* The most transfers that one row may stand for, so that no sum of counts overflows. */
+enum { MAX_TRANSFER_COUNT = INT32_MAX };
+
 /* A holder's balance travels in the same form, with only `to`, `value` and `rounding`. */
 typedef struct {
     Key from, to;
@@ -16,3 +19,18 @@ typedef struct {
      * 10^(rounding - 1) base units of it. */
     uint8_t rounding;
 } Transfer;
+
+/* How far, in base units, a value with this `rounding` may be from the true one. */
+static inline double rounding_error(int64_t rounding) {
+    return rounding ? power_of_ten((int)rounding - 1) : 0;
+}
+
+static inline Transfer balance_row(Key holder, const Amount *value, uint8_t rounding) {
+    return (Transfer){.to = holder,
+                      .value = *value,
+                      .time = NO_NUMBER,
+                      .block = NO_NUMBER,
+                      .log_index = NO_NUMBER,
+                      .count = 1,
+                      .rounding = rounding};
+}

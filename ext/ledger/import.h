@@ -1,18 +1,10 @@
 /* Adds the rows of files to a ledger, all or nothing. */
 #pragma once
 
-#include "base/sql.h"
 #include "base/transfer.h"
+#include "ledger/settings.h"
 
 typedef struct Importer Importer;
-
-/* The arguments of CREATE VIRTUAL TABLE. */
-typedef struct {
-    int decimals;
-    const char *token;        /* normalised, or NULL */
-    const char *labels;       /* the label table, in the ledger's schema unless it names one */
-    const char *total_supply; /* decimal text in tokens, or NULL */
-} LedgerSettings;
 
 typedef struct {
     sqlite3 *db;
@@ -56,4 +48,5 @@ typedef struct {
     const char *note; /* a row cap, a gap after the earlier files, one wallet in every row */
 } ImportCounts;
 
+/* Frees the importer. */
 bool importer_finish(Importer *importer, const FileFacts *facts, ImportCounts *counts);

@@ -1,0 +1,132 @@
+#include "ledger/chunk.h"
+
+#include "base/timestamp.h"
+
+enum { IDS_PER_CHUNK = 16 };
+_Static_assert(sizeof(ChunkHeader) == 24 + 24 * FIELD_COUNT, "the header is stored as it is");
+
+bool chunk_list_add(Context *cx, ChunkList *list, const Chunk *chunk) {
+    if (!RESERVE(cx, list->items, list->capacity, list->count + 1)) return false;
+    list->items[list->count++] = *chunk;
+    return true;
+}
+
+static bool lies_within(const Extent *extent, int64_t low, int64_t high) {
+    return !extent->missing && extent->low >= low && extent->high <= high;
+}
+
+/* A checksum catches accidents. This keeps a forged header from sending us out of bounds. */
+static bool header_is_valid(const ChunkHeader *header, int64_t addresses) {
+    const Extent *extents = header->extents, *time = &extents[FIELD_TIME];
+    uint64_t rows = header->rows;
+    if (!rows || rows > CHUNK_ROWS) return false;
+    for (int field = 0; field < NUMBER_FIELDS; field++)
+        if (!numbers_are_valid(&extents[field], rows)) return false;
+    bool has_hashes = extents[FIELD_HASH_TAG].missing < rows;
+    return lies_within(&extents[FIELD_FROM], 0, addresses - 1) &&
+           lies_within(&extents[FIELD_TO], 0, addresses - 1) &&
+           lies_within(&extents[FIELD_TRANSFERS], 1, MAX_TRANSFER_COUNT) &&
+           lies_within(&extents[FIELD_ROUNDING], 0, UINT8_MAX) &&
+           lies_within(&extents[FIELD_ROWID], 0, INT64_MAX / 2) &&
+           (time->missing == rows || (time_is_valid(time->low) && time_is_valid(time->high))) &&
+           (extents[FIELD_BLOCK].missing == rows || extents[FIELD_BLOCK].low >= 0) &&
+           extents[FIELD_VALUE].size <= rows * sizeof(Amount) &&
+           extents[FIELD_HASH_TAG].size == (has_hashes ? rows * sizeof(uint32_t) : 0) &&
+           has_hashes == (extents[FIELD_HASH_BODY].size > 0);
+}
+
+typedef struct {
+    Store *store;
+    Context *cx;
+    ChunkList *list;
+} Listing;
+
+static bool add_header(void *arg, int64_t id, const uint8_t *bytes, size_t size) {
+    Store *store = ((Listing *)arg)->store;
+    Chunk chunk = {.id = id};
+    if (size == sizeof chunk.header) memcpy(&chunk.header, bytes, size);
+    if (!header_is_valid(&chunk.header, store->state.addresses) || id > store->state.sealed_rowid)
+        return store_damaged(store, SHADOW_CHUNKS, id, "is not valid");
+    return chunk_list_add(((Listing *)arg)->cx, ((Listing *)arg)->list, &chunk);
+}
+
+bool chunks_read(Store *store, Context *cx, int64_t first, int64_t last, ChunkList *list) {
+    return store_each(store, SHADOW_CHUNKS, first, last, add_header, &(Listing){store, cx, list});
+}
+
+bool chunks_read_transfers(Store *store, Context *cx, ChunkList *list) {
+    if (!chunks_read(store, cx, 1, INT64_MAX, list)) return false;
+    uint64_t rows = 0;
+    for (size_t i = 0; i < list->count; i++) rows += list->items[i].header.rows;
+    return rows == (uint64_t)store->state.sealed_rows ||
+           store_damaged(store, SHADOW_CHUNKS, store->state.sealed_rowid,
+                         "or an earlier is missing");
+}
+
+bool chunk_load(Store *store, Context *cx, Chunk *chunk, unsigned fields) {
+    if (fields & FIELD_BIT(FIELD_HASH_BODY)) fields |= HASH_FIELDS;
+    for (unsigned needed = fields & ~chunk->loaded; needed; needed &= needed - 1) {
+        int field = __builtin_ctz(needed);
+        Blob *blob = &chunk->blobs[field];
+        int64_t id = chunk->id * IDS_PER_CHUNK + field;
+        size_t size = chunk->header.extents[field].size;
+        blob->size = 0;
+        if (size && !store_get(store, SHADOW_COLUMNS, id, cx, blob)) return false;
+        if (blob->size != size ||
+            (size && field == FIELD_HASH_BODY &&
+             !keys_are_valid(&chunk->blobs[FIELD_HASH_TAG], blob, chunk->header.rows, HASH_WIDTH)))
+            return store_damaged(store, SHADOW_COLUMNS, id, "does not fit its chunk");
+        chunk->loaded |= FIELD_BIT(field);
+    }
+    return true;
+}
+
+void chunk_reuse(Chunk *reader, const Chunk *chunk) {
+    reader->id = chunk->id;
+    reader->header = chunk->header;
+    reader->loaded = 0;
+}
+
+void chunk_unload(Chunk *chunk) {
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        memory_free(chunk->blobs[field].bytes);
+        chunk->blobs[field] = (Blob){0};
+    }
+    chunk->loaded = 0;
+}
+
+bool chunk_write(Store *store, const Chunk *chunk) {
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        const Blob *blob = &chunk->blobs[field];
+        if (blob->size && !store_put(store, SHADOW_COLUMNS, chunk->id * IDS_PER_CHUNK + field,
+                                     blob->bytes, blob->size))
+            return false;
+    }
+    return store_put_copy(store, SHADOW_CHUNKS, chunk->id, &chunk->header, sizeof chunk->header);
+}
+
+bool chunks_erase(Store *store, int64_t first, int64_t last) {
+    return store_erase(store, SHADOW_CHUNKS, first, last) &&
+           store_erase(store, SHADOW_COLUMNS, first * IDS_PER_CHUNK,
+                       (last + 1) * IDS_PER_CHUNK - 1);
+}
+
+void chunk_row(const Chunk *chunk, size_t position, ChunkRow *row) {
+    int64_t numbers[NUMBER_FIELDS];
+    for (int field = 0; field < NUMBER_FIELDS; field++)
+        numbers[field] =
+            chunk->loaded & FIELD_BIT(field) ? chunk_number(chunk, field, position) : NO_NUMBER;
+    row->from = (uint32_t)numbers[FIELD_FROM];
+    row->to = (uint32_t)numbers[FIELD_TO];
+    row->rowid = numbers[FIELD_ROWID] + (int64_t)position;
+    row->transfer = (Transfer){.time = numbers[FIELD_TIME],
+                               .block = numbers[FIELD_BLOCK],
+                               .log_index = numbers[FIELD_LOG_INDEX],
+                               .count = numbers[FIELD_TRANSFERS],
+                               .rounding = (uint8_t)numbers[FIELD_ROUNDING]};
+    if (chunk->loaded & FIELD_BIT(FIELD_VALUE))
+        row->transfer.value = amount_at(&chunk->blobs[FIELD_VALUE], chunk->header.rows, position);
+    if (chunk->loaded & FIELD_BIT(FIELD_HASH_BODY))
+        row->transfer.hash = key_at(&chunk->blobs[FIELD_HASH_TAG], &chunk->blobs[FIELD_HASH_BODY],
+                                    position, HASH_WIDTH, row->hash_bytes);
+}

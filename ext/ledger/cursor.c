@@ -1,0 +1,130 @@
+/* SELECT on a ledger. */
+#include "base/timestamp.h"
+#include "ledger/plan.h"
+#include "ledger/table_internal.h"
+
+typedef struct {
+    sqlite3_vtab_cursor base;
+    Context *cx;
+    Scanner *scanner;
+    Range rowids;            /* that the scanner holds */
+    uint64_t layout, writes; /* the table's, when the scanner was opened */
+    QueryPlan plan;
+    int64_t rowid; /* 0 at the end */
+} Cursor;
+
+int ledger_open(sqlite3_vtab *table, sqlite3_vtab_cursor **out) {
+    (void)table;
+    Cursor *cursor = sqlite3_malloc(sizeof *cursor);
+    if (!cursor) return SQLITE_NOMEM;
+    *cursor = (Cursor){.cx = NULL};
+    *out = &cursor->base;
+    return SQLITE_OK;
+}
+
+int ledger_close(sqlite3_vtab_cursor *cursor) {
+    context_free(((Cursor *)cursor)->cx);
+    sqlite3_free(cursor);
+    return SQLITE_OK;
+}
+
+static bool open_scanner(Cursor *cursor, Range rowids) {
+    const LedgerTable *table = (LedgerTable *)cursor->base.pVtab;
+    context_free(cursor->cx);
+    cursor->cx = context_new(NULL);
+    cursor->rowids = rowids;
+    cursor->layout = table->layout;
+    cursor->writes = table->writes;
+    Store *store = table_open_store(table, cursor->cx);
+    cursor->scanner = store ? scanner_open(store, rowids) : NULL;
+    return cursor->scanner != NULL;
+}
+
+static int advance(Cursor *cursor, bool ready) {
+    cursor->rowid = ready ? scanner_next(cursor->scanner) : 0;
+    return table_report((LedgerTable *)cursor->base.pVtab, cursor->cx);
+}
+
+int ledger_filter(sqlite3_vtab_cursor *base, int fields, const char *plan, int count,
+                  sqlite3_value **values) {
+    (void)count;
+    Cursor *cursor = (Cursor *)base;
+    const LedgerTable *table = (LedgerTable *)base->pVtab;
+    RowFilter *filter = &cursor->plan.filter;
+    cursor->rowid = 0;
+    if (!plan_read(plan, values, &cursor->plan)) return SQLITE_OK;
+    filter->fields = fields;
+    bool current =
+        cursor->scanner && cursor->layout == table->layout && cursor->writes == table->writes;
+    bool covered =
+        cursor->rowids.low <= filter->rowid.low && cursor->rowids.high >= filter->rowid.high;
+    if (!(current && covered) && !open_scanner(cursor, current ? WHOLE_RANGE : filter->rowid))
+        return advance(cursor, false);
+    /* Rows inserted from now on are not this scan's, or inserting in a loop might never end. */
+    filter->rowid.high = MIN(filter->rowid.high, scanner_last_rowid(cursor->scanner));
+    return advance(cursor, scanner_start(cursor->scanner, filter));
+}
+
+int ledger_next(sqlite3_vtab_cursor *base) {
+    Cursor *cursor = (Cursor *)base;
+    if (cursor->layout == ((LedgerTable *)base->pVtab)->layout) return advance(cursor, true);
+    RowFilter *filter = &cursor->plan.filter;
+    filter->rowid.low = cursor->rowid + 1;
+    return advance(cursor,
+                   open_scanner(cursor, filter->rowid) && scanner_start(cursor->scanner, filter));
+}
+
+int ledger_eof(sqlite3_vtab_cursor *cursor) {
+    return ((Cursor *)cursor)->rowid == 0;
+}
+
+int ledger_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
+    *rowid = ((Cursor *)cursor)->rowid;
+    return SQLITE_OK;
+}
+
+static void give_number(sqlite3_context *sql, int64_t number) {
+    if (number != NO_NUMBER) sqlite3_result_int64(sql, number);
+}
+
+static double tokens_of(const Transfer *row, int decimals) {
+    const uint64_t *limb = row->value.limb;
+    if (!(limb[1] >> 63 | limb[2] | limb[3])) return sum_to_tokens(limb, NARROW_LIMBS, decimals);
+    return sum_to_tokens(sum_of_amount(&row->value).limb, WIDE_LIMBS, decimals);
+}
+
+int ledger_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int column) {
+    Cursor *cursor = (Cursor *)base;
+    LedgerTable *table = (LedgerTable *)base->pVtab;
+    const Transfer *row = scanner_row(cursor->scanner);
+    char text[KEY_BUFFER_SIZE];
+    size_t size = 0;
+    switch ((LedgerColumn)column) {
+    case LEDGER_FROM:
+    case LEDGER_TO:
+        size =
+            key_format(scanner_address(cursor->scanner, column == LEDGER_TO), ADDRESS_WIDTH, text);
+        break;
+    case LEDGER_VALUE:
+        size = sum_format(sum_of_amount(&row->value).limb, WIDE_LIMBS, 0, text);
+        break;
+    case LEDGER_AMOUNT: sqlite3_result_double(sql, tokens_of(row, table->decimals)); break;
+    case LEDGER_TIMESTAMP:
+        if (row->time == NO_NUMBER) break;
+        time_format(row->time, text);
+        size = TIME_TEXT_SIZE - 1;
+        break;
+    case LEDGER_UNIX_TIME: give_number(sql, row->time); break;
+    case LEDGER_BLOCK: give_number(sql, row->block); break;
+    case LEDGER_LOG_INDEX: give_number(sql, row->log_index); break;
+    case LEDGER_HASH: size = key_format(row->hash, HASH_WIDTH, text); break;
+    case LEDGER_TRANSFER_COUNT: give_number(sql, row->count); break;
+    case LEDGER_INTERNAL: {
+        RowBefore before = {tokens_of(row, table->decimals), row->time, row->value, row->rounding};
+        sqlite3_result_blob(sql, &before, sizeof before, SQLITE_TRANSIENT);
+    }
+    }
+    /* With its NUL, which saves SQLite a second copy when the text is read. */
+    if (size) sqlite3_result_text(sql, text, -1, SQLITE_TRANSIENT);
+    return table_report(table, cursor->cx);
+}

@@ -1,0 +1,127 @@
+#include "ledger/import_log.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+
+_Static_assert(sizeof(ImportRecord) == 80 + 3 * 256, "a record is stored as it is");
+
+ImportRecord *import_log_read(Store *store) {
+    int64_t count = store->state.imports;
+    ImportRecord *all = count ? store_get_all(store, SHADOW_IMPORTS, count, sizeof *all, NULL)
+                              : NEW(store->cx, ImportRecord, 0);
+    for (int64_t i = 0; all && i < count; i++)
+        all[i].name[FILE_NAME_SIZE - 1] = all[i].token[KEY_BUFFER_SIZE - 1] =
+            all[i].wallet[KEY_BUFFER_SIZE - 1] = '\0';
+    return all;
+}
+
+bool import_log_add(Store *store, const ImportRecord *record) {
+    return store_put_copy(store, SHADOW_IMPORTS, ++store->state.imports, record, sizeof *record);
+}
+
+const char *import_log_token(Store *store) {
+    if (store->settings.token) return store->settings.token;
+    const ImportRecord *all = import_log_read(store);
+    for (int64_t i = 0; all && i < store->state.imports; i++)
+        if (*all[i].token) return all[i].token;
+    return NULL;
+}
+
+/* The files of transfers, placed by time if all have times, else by block. */
+typedef struct {
+    Context *cx;
+    const ImportRecord *records;
+    uint32_t *files, count;
+    bool by_time;
+} Timeline;
+
+static Span span_of(const Timeline *line, uint32_t file) {
+    return line->by_time ? line->records[file].time : line->records[file].block;
+}
+
+static int compare_starts(void *arg, uint32_t a, uint32_t b) {
+    int64_t a_first = span_of(arg, a).first, b_first = span_of(arg, b).first;
+    return (a_first > b_first) - (a_first < b_first);
+}
+
+static double mean_spacing(const Timeline *line, uint32_t file) {
+    Span span = span_of(line, file);
+    return ((double)span.last - (double)span.first) / (double)MAX(line->records[file].rows - 1, 1);
+}
+
+/* A silence counts as a gap if it lasts a day and is far longer than either file's usual one. */
+static bool is_gap(const Timeline *line, uint32_t before, uint32_t after) {
+    enum { USUAL_SILENCES = 50, BLOCKS_PER_DAY = 7200 };
+    double silence = (double)span_of(line, after).first - (double)span_of(line, before).last;
+    return silence > (line->by_time ? SECONDS_PER_DAY : BLOCKS_PER_DAY) &&
+           silence > USUAL_SILENCES * MAX(mean_spacing(line, before), mean_spacing(line, after));
+}
+
+static const char *place_words(const Timeline *line, int64_t place) {
+    return line->by_time ? time_words(line->cx, place) : text_format(line->cx, "block %lld", place);
+}
+
+static void note_gaps(const Timeline *line, Text *notes) {
+    unsigned gaps = 0;
+    uint32_t furthest = line->files[0];
+    for (uint32_t i = 1; i < line->count; i++) {
+        uint32_t file = line->files[i];
+        if (span_of(line, furthest).first != NO_NUMBER && is_gap(line, furthest, file) && !gaps++)
+            text_add_item(notes, "; ",
+                          "the imported history has a gap from %s to %s, between %s and %s",
+                          place_words(line, span_of(line, furthest).last),
+                          place_words(line, span_of(line, file).first),
+                          line->records[furthest].name, line->records[file].name);
+        if (span_of(line, file).last > span_of(line, furthest).last) furthest = file;
+    }
+    if (gaps > 1) text_add(notes, " (and %u more)", gaps - 1);
+}
+
+/* A capped export stops early, so only one that no file outlasts leaves the end in doubt. */
+static void note_row_cap(const Timeline *line, Text *notes) {
+    int64_t end = NO_NUMBER;
+    for (uint32_t i = 0; i < line->count; i++) end = MAX(end, span_of(line, line->files[i]).last);
+    for (uint32_t i = 0; i < line->count; i++) {
+        const ImportRecord *record = &line->records[line->files[i]];
+        if (!(record->flags & IMPORT_AT_ROW_CAP) || span_of(line, line->files[i]).last < end)
+            continue;
+        text_add_item(notes, "; ",
+                      "%s ends at an explorer's row cap, so transfers are probably missing: export "
+                      "and import the rest",
+                      record->name);
+        return;
+    }
+}
+
+static void note_wallets(const Timeline *line, Text *notes) {
+    const char *first = line->records[line->files[0]].wallet;
+    bool several = false;
+    for (uint32_t i = 0; i < line->count; i++) {
+        const char *wallet = line->records[line->files[i]].wallet;
+        if (!*wallet) return;
+        several |= strcmp(wallet, first) != 0;
+    }
+    if (several)
+        text_add_item(notes, "; ",
+                      "each imported file has one wallet in every row, so these are "
+                      "some wallets' transfers, not the token's");
+}
+
+const char *import_log_note(Store *store) {
+    Timeline line = {store->cx, import_log_read(store),
+                     NEW(store->cx, uint32_t, store->state.imports), .by_time = true};
+    if (!line.records || !line.files) return NULL;
+    for (uint32_t i = 0; i < store->state.imports; i++) {
+        if (line.records[i].flags & IMPORT_IS_SNAPSHOT || !line.records[i].rows) continue;
+        line.files[line.count++] = i;
+        line.by_time &= line.records[i].time.first != NO_NUMBER;
+    }
+    if (!line.count || !sort_by(line.cx, line.files, line.count, compare_starts, &line))
+        return NULL;
+    Text notes = {.cx = store->cx};
+    note_gaps(&line, &notes);
+    note_row_cap(&line, &notes);
+    note_wallets(&line, &notes);
+    return notes.chars;
+}

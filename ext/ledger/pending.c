@@ -1,0 +1,141 @@
+#include "ledger/pending.h"
+
+#include "base/timestamp.h"
+#include "ledger/chunk.h"
+
+/* A stored row: this, then the sender's, recipient's and hash's keys. A deletion is empty, and so
+ * is the first row of the tail, which is there so that SQLite numbers the next one. */
+typedef struct {
+    Amount value;
+    int64_t time, block, log_index;
+    int32_t count;
+    uint8_t rounding, key_sizes[3];
+} Record;
+_Static_assert(sizeof(Record) == 64, "a record is stored as it is");
+
+enum { RECORD_BUFFER_SIZE = sizeof(Record) + 3 * KEY_BUFFER_SIZE + CHECKSUM_SIZE };
+
+static size_t encode(const Transfer *transfer, uint8_t buffer[RECORD_BUFFER_SIZE]) {
+    const Key keys[] = {transfer->from, transfer->to, transfer->hash};
+    Record record = {transfer->value,     transfer->time,           transfer->block,
+                     transfer->log_index, (int32_t)transfer->count, .rounding = transfer->rounding};
+    size_t size = sizeof record;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        record.key_sizes[i] = (uint8_t)keys[i].size;
+        if (keys[i].size) memcpy(buffer + size, keys[i].bytes, keys[i].size);
+        size += keys[i].size;
+    }
+    memcpy(buffer, &record, sizeof record);
+    return size;
+}
+
+int64_t pending_insert(Store *store, const Transfer *transfer) {
+    uint8_t buffer[RECORD_BUFFER_SIZE];
+    return store_append(store, buffer, encode(transfer, buffer));
+}
+
+bool pending_replace(Store *store, int64_t rowid, const Transfer *transfer) {
+    uint8_t buffer[RECORD_BUFFER_SIZE];
+    return store_put(store, SHADOW_EDITS, rowid, buffer, transfer ? encode(transfer, buffer) : 0);
+}
+
+typedef struct {
+    Store *store;
+    Pending *pending;
+    Shadow shadow;
+    Pending tail;  /* which edits change in place, before it follows the edits of sealed rows */
+    uint8_t *keys; /* the unused part of a block */
+    size_t key_room;
+} Reader;
+
+static bool decode(Reader *reader, const uint8_t *bytes, size_t size, Transfer *transfer) {
+    enum { KEY_BLOCK_SIZE = 16 << 10 };
+    Record record;
+    if (size < sizeof record) return false;
+    memcpy(&record, bytes, sizeof record);
+    const uint8_t *sizes = record.key_sizes;
+    size -= sizeof record;
+    if (size != (size_t)sizes[0] + sizes[1] + sizes[2] || !sizes[0] || !sizes[1] ||
+        record.count < 1 || (record.time != NO_NUMBER && !time_is_valid(record.time)) ||
+        (record.block != NO_NUMBER && record.block < 0))
+        return false;
+    if (size > reader->key_room) {
+        reader->keys = NEW(reader->store->cx, uint8_t, reader->key_room = KEY_BLOCK_SIZE);
+        if (!reader->keys) return false;
+    }
+    const uint8_t *keys = memcpy(reader->keys, bytes + sizeof record, size);
+    reader->keys += size;
+    reader->key_room -= size;
+    *transfer = (Transfer){{keys, sizes[0]},
+                           {keys + sizes[0], sizes[1]},
+                           {keys + sizes[0] + sizes[1], sizes[2]},
+                           record.value,
+                           record.time,
+                           record.block,
+                           record.log_index,
+                           record.count,
+                           .rounding = record.rounding};
+    return true;
+}
+
+static bool append(Context *cx, Pending *list, const PendingRow *row) {
+    if (!RESERVE(cx, list->rows, list->capacity, list->count + 1)) return false;
+    list->rows[list->count++] = *row;
+    return true;
+}
+
+static bool read_row(void *arg, int64_t id, const uint8_t *bytes, size_t size) {
+    Reader *reader = arg;
+    Store *store = reader->store;
+    Pending *tail = &reader->tail;
+    PendingRow row = {.rowid = id, .deleted = !size};
+    if (size && !decode(reader, bytes, size, &row.transfer))
+        return store_damaged(store, reader->shadow, id, "is not valid");
+    if (reader->shadow == SHADOW_TAIL) {
+        if (id != ++tail->last_rowid)
+            return store_damaged(store, SHADOW_TAIL, tail->last_rowid, "is missing");
+        return append(store->cx, tail, &row);
+    }
+    if (id <= store->state.sealed_rowid) return append(store->cx, reader->pending, &row);
+    if (id > tail->last_rowid) return store_damaged(store, SHADOW_EDITS, id, "edits no row");
+    tail->rows[id - tail->rows[0].rowid] = row;
+    return true;
+}
+
+bool pending_read(Store *store, int64_t first, int64_t last, Pending *pending) {
+    int64_t before_tail = MAX(store->state.sealed_rowid, MAX(first, 1) - 1);
+    *pending = (Pending){0};
+    Reader reader = {store, pending, SHADOW_TAIL, .tail.last_rowid = before_tail};
+    if (!store_each(store, SHADOW_TAIL, before_tail + 1, last, read_row, &reader)) return false;
+    reader.shadow = SHADOW_EDITS;
+    if (!store_each(store, SHADOW_EDITS, first, last, read_row, &reader)) return false;
+    if (!pending->count)
+        *pending = reader.tail;
+    else
+        for (size_t i = 0; i < reader.tail.count; i++)
+            append(store->cx, pending, &reader.tail.rows[i]);
+    pending->last_rowid = reader.tail.last_rowid;
+    return !failed(store->cx);
+}
+
+bool pending_check_start(Store *store) {
+    return store_get(store, SHADOW_TAIL, store->state.sealed_rowid, store->cx, &(Blob){0});
+}
+
+bool pending_is_ripe(Store *store) {
+    sqlite3_stmt *ripe = sql_prepare_plain(
+        store->cx, store->db,
+        "SELECT 1 FROM \"%w\".\"%w_edits\" UNION ALL SELECT 1 FROM \"%w\".\"%w_tail\" "
+        "WHERE id = (SELECT min(id) FROM \"%w\".\"%w_tail\") + %d",
+        store->schema, store->name, store->schema, store->name, store->schema, store->name,
+        CHUNK_ROWS);
+    bool found = sql_next(store->cx, ripe);
+    sqlite3_reset(ripe);
+    return found;
+}
+
+bool pending_clear(Store *store) {
+    return store_erase(store, SHADOW_EDITS, INT64_MIN, INT64_MAX) &&
+           store_erase(store, SHADOW_TAIL, INT64_MIN, INT64_MAX) &&
+           store_put_copy(store, SHADOW_TAIL, store->state.sealed_rowid, "", 0);
+}

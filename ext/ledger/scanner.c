@@ -1,0 +1,309 @@
+#include "ledger/scanner.h"
+
+#include "base/cpu.h"
+#include "ledger/chunk.h"
+#include "ledger/dictionary.h"
+#include "ledger/pending.h"
+
+enum { STARTS_BEFORE_INDEX = 8 };
+
+/* The columns that can be searched by equality, each as one 32-bit word for each row. */
+enum { BY_FROM, BY_TO, BY_HASH, SEARCHES };
+static const Field SEARCHED_FIELDS[SEARCHES] = {FIELD_FROM, FIELD_TO, FIELD_HASH_TAG};
+
+/* Chains of the rows whose words fall in each bucket. A link is chunk * CHUNK_ROWS + position. */
+typedef struct {
+    uint32_t *first, *next, mask;
+} Postings;
+
+struct Scanner {
+    Store *store;
+    Dictionary *dictionary;
+    ChunkList chunks;
+    Pending pending;
+    unsigned starts;
+    Postings postings[SEARCHES];
+
+    RowFilter filter;
+    unsigned searches, test_fields;
+    uint32_t sought[SEARCHES];
+    const Postings *chain; /* in use for this scan, or NULL */
+    uint32_t link;
+    size_t next_chunk, next_pending;
+
+    Chunk reader, *chunk; /* `chunk` is the reader until chunks are being kept */
+    uint16_t matches[CHUNK_ROWS];
+    size_t match_count, next_match;
+
+    const Transfer *pending_row; /* the current row is this, or else `position` in the chunk */
+    size_t position;
+    ChunkRow row;
+    bool row_is_decoded;
+    union {
+        uint32_t words[CHUNK_ROWS];
+        int64_t numbers[CHUNK_ROWS];
+    } column;
+};
+
+Scanner *scanner_open(Store *store, Range rowids) {
+    Scanner *scanner = NEW_ZEROED(store->cx, Scanner, 1);
+    if (!scanner) return NULL;
+    scanner->store = store;
+    scanner->dictionary = dictionary_open(store->cx, store);
+    bool opened = scanner->dictionary &&
+                  chunks_read_transfers(store, store->cx, &scanner->chunks) &&
+                  pending_read(store, rowids.low, rowids.high, &scanner->pending);
+    return opened ? scanner : NULL;
+}
+
+int64_t scanner_last_rowid(const Scanner *scanner) {
+    return scanner->pending.last_rowid;
+}
+
+static bool is_whole(Range range) {
+    return range.low == INT64_MIN && range.high == INT64_MAX;
+}
+
+static bool admits(Range range, int64_t number) {
+    return number == NO_NUMBER ? is_whole(range) : number >= range.low && number <= range.high;
+}
+
+static bool may_admit(Range range, const Extent *extent) {
+    return is_whole(range) ||
+           (extent->high != NO_NUMBER && extent->high >= range.low && extent->low <= range.high);
+}
+
+static bool visit_chunk(Scanner *scanner, size_t index, unsigned fields) {
+    scanner->chunk = &scanner->chunks.items[index];
+    if (scanner->starts < STARTS_BEFORE_INDEX) {
+        chunk_reuse(&scanner->reader, scanner->chunk);
+        scanner->chunk = &scanner->reader;
+    }
+    return chunk_load(scanner->store, scanner->store->cx, scanner->chunk, fields);
+}
+
+/* NULL if no row of the chunk has one. */
+static const uint32_t *words_of(Scanner *scanner, int search) {
+    if (search == BY_HASH) {
+        const Blob *tags = &scanner->chunk->blobs[FIELD_HASH_TAG];
+        return tags->size ? tags_of(tags) : NULL;
+    }
+    chunk_ids(scanner->chunk, SEARCHED_FIELDS[search], scanner->column.words);
+    return scanner->column.words;
+}
+
+static bool build_postings(Scanner *scanner, int search) {
+    Context *cx = scanner->store->cx;
+    size_t links = scanner->chunks.count * CHUNK_ROWS, buckets = 1;
+    while (buckets < (search == BY_HASH ? links : scanner->dictionary->count)) buckets *= 2;
+    Postings postings = {NEW(cx, uint32_t, buckets), NEW(cx, uint32_t, links), buckets - 1};
+    if (!postings.first || !postings.next) return false;
+    memset(postings.first, 0xff, buckets * sizeof *postings.first);
+    for (size_t index = scanner->chunks.count; index-- > 0;) {
+        if (!visit_chunk(scanner, index, FIELD_BIT(SEARCHED_FIELDS[search]))) return false;
+        const uint32_t *words = words_of(scanner, search);
+        for (size_t position = scanner->chunk->header.rows; words && position-- > 0;) {
+            uint32_t link = index * CHUNK_ROWS + position;
+            postings.next[link] = postings.first[words[position] & postings.mask];
+            postings.first[words[position] & postings.mask] = link;
+        }
+    }
+    scanner->postings[search] = postings;
+    return true;
+}
+
+/* False if an address is in no chunk. */
+static bool plan_searches(Scanner *scanner) {
+    const RowFilter *filter = &scanner->filter;
+    const Key keys[SEARCHES] = {filter->from, filter->to, filter->hash};
+    scanner->searches = 0;
+    scanner->test_fields = FIELD_BIT(FIELD_ROWID) |
+                           (is_whole(filter->time) ? 0 : FIELD_BIT(FIELD_TIME)) |
+                           (is_whole(filter->block) ? 0 : FIELD_BIT(FIELD_BLOCK));
+    for (int search = 0; search < SEARCHES; search++) {
+        if (!keys[search].size) continue;
+        scanner->searches |= 1U << search;
+        scanner->test_fields |= FIELD_BIT(SEARCHED_FIELDS[search]);
+        scanner->sought[search] = search == BY_HASH
+                                      ? key_tag(keys[search], HASH_WIDTH)
+                                      : dictionary_find(scanner->dictionary, keys[search]);
+        if (search != BY_HASH && scanner->sought[search] == NO_ID) return false;
+    }
+    return true;
+}
+
+/* A hash picks out the fewest rows, and a recipient has fewer than a sender. */
+static int best_search(const Scanner *scanner) {
+    return 31 - __builtin_clz(scanner->searches);
+}
+
+static size_t first_chunk_from(const ChunkList *chunks, int64_t rowid) {
+    size_t low = 0;
+    for (size_t high = chunks->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (chunks->items[middle].id < rowid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool scanner_start(Scanner *scanner, const RowFilter *filter) {
+    scanner->filter = *filter;
+    scanner->starts++;
+    scanner->match_count = scanner->next_match = scanner->next_pending = 0;
+    scanner->chain = NULL;
+    scanner->next_chunk = first_chunk_from(&scanner->chunks, filter->rowid.low);
+    if (!plan_searches(scanner)) {
+        scanner->next_chunk = scanner->chunks.count;
+    } else if (scanner->searches && scanner->starts >= STARTS_BEFORE_INDEX) {
+        int search = best_search(scanner);
+        if (!scanner->postings[search].first && !build_postings(scanner, search)) return false;
+        scanner->chain = &scanner->postings[search];
+        scanner->link = scanner->chain->first[scanner->sought[search] & scanner->chain->mask];
+    }
+    return !failed(scanner->store->cx);
+}
+
+static bool position_passes(const Scanner *scanner, size_t position) {
+    const Chunk *chunk = scanner->chunk;
+    const RowFilter *filter = &scanner->filter;
+    for (int search = BY_FROM; search <= BY_TO; search++)
+        if (scanner->searches >> search & 1 &&
+            chunk_number(chunk, SEARCHED_FIELDS[search], position) != scanner->sought[search])
+            return false;
+    uint8_t buffer[HASH_WIDTH];
+    if (filter->hash.size && !key_equals(filter->hash, key_at(&chunk->blobs[FIELD_HASH_TAG],
+                                                              &chunk->blobs[FIELD_HASH_BODY],
+                                                              position, HASH_WIDTH, buffer)))
+        return false;
+    return (is_whole(filter->time) ||
+            admits(filter->time, chunk_number(chunk, FIELD_TIME, position))) &&
+           (is_whole(filter->block) ||
+            admits(filter->block, chunk_number(chunk, FIELD_BLOCK, position))) &&
+           admits(filter->rowid, chunk_rowid(chunk, position));
+}
+
+VECTORISED static bool contains(const uint32_t *words, size_t count, uint32_t sought) {
+    uint32_t found = 0;
+    for (size_t i = 0; i < count; i++) found |= words[i] == sought;
+    return found;
+}
+
+/* Lists the positions that pass the first and cheapest test. */
+static size_t list_candidates(Scanner *scanner, size_t index) {
+    const RowFilter *filter = &scanner->filter;
+    const ChunkHeader *header = &scanner->chunks.items[index].header;
+    size_t count = 0, rows = header->rows;
+    if (scanner->searches) {
+        int search = best_search(scanner);
+        if (!visit_chunk(scanner, index, FIELD_BIT(SEARCHED_FIELDS[search]))) return 0;
+        const uint32_t *words = words_of(scanner, search);
+        if (!words || !contains(words, rows, scanner->sought[search])) return 0;
+        for (size_t position = 0; position < rows; position++)
+            if (words[position] == scanner->sought[search]) scanner->matches[count++] = position;
+    } else if (!is_whole(filter->time) || !is_whole(filter->block)) {
+        Field field = is_whole(filter->block) ? FIELD_TIME : FIELD_BLOCK;
+        Range range = field == FIELD_TIME ? filter->time : filter->block;
+        if (!visit_chunk(scanner, index, FIELD_BIT(field))) return 0;
+        chunk_numbers(scanner->chunk, field, scanner->column.numbers);
+        for (size_t position = 0; position < rows; position++)
+            if (admits(range, scanner->column.numbers[position]))
+                scanner->matches[count++] = position;
+    } else if (visit_chunk(scanner, index, 0)) {
+        const Extent *offset = &header->extents[FIELD_ROWID];
+        int64_t first = MAX(filter->rowid.low, offset->high) - offset->high;
+        int64_t last = MIN(MAX(filter->rowid.high, 0) - offset->low, (int64_t)rows - 1);
+        for (int64_t position = first; position <= last; position++)
+            scanner->matches[count++] = position;
+    }
+    return count;
+}
+
+static size_t follow_chain(Scanner *scanner) {
+    size_t index = scanner->link / CHUNK_ROWS, count = 0;
+    for (; scanner->link != NO_ID && scanner->link / CHUNK_ROWS == index;
+         scanner->link = scanner->chain->next[scanner->link])
+        scanner->matches[count++] = scanner->link % CHUNK_ROWS;
+    return visit_chunk(scanner, index, 0) ? count : 0;
+}
+
+/* Moves to the next chunk that has candidates, and returns how many. */
+static size_t next_candidates(Scanner *scanner) {
+    const RowFilter *filter = &scanner->filter;
+    if (scanner->chain) return scanner->link == NO_ID ? 0 : follow_chain(scanner);
+    while (scanner->next_chunk < scanner->chunks.count && !failed(scanner->store->cx)) {
+        const Extent *extents = scanner->chunks.items[scanner->next_chunk++].header.extents;
+        if (extents[FIELD_ROWID].low > filter->rowid.high) break;
+        if (!may_admit(filter->time, &extents[FIELD_TIME]) ||
+            !may_admit(filter->block, &extents[FIELD_BLOCK]))
+            continue;
+        size_t count = list_candidates(scanner, scanner->next_chunk - 1);
+        if (count) return count;
+    }
+    scanner->next_chunk = scanner->chunks.count;
+    return 0;
+}
+
+/* The rowid of the next stored row that passes, or INT64_MAX. */
+static int64_t peek_stored(Scanner *scanner) {
+    Store *store = scanner->store;
+    unsigned test_fields = scanner->test_fields | (scanner->filter.hash.size ? HASH_FIELDS : 0);
+    while (scanner->next_match == scanner->match_count) {
+        scanner->next_match = scanner->match_count = 0;
+        size_t candidates = next_candidates(scanner);
+        if (!candidates || !chunk_load(store, store->cx, scanner->chunk, test_fields))
+            return INT64_MAX;
+        for (size_t i = 0; i < candidates; i++)
+            if (position_passes(scanner, scanner->matches[i]))
+                scanner->matches[scanner->match_count++] = scanner->matches[i];
+        if (scanner->match_count &&
+            !chunk_load(store, store->cx, scanner->chunk, scanner->filter.fields))
+            return INT64_MAX;
+    }
+    return chunk_rowid(scanner->chunk, scanner->matches[scanner->next_match]);
+}
+
+static bool pending_passes(const RowFilter *filter, const PendingRow *row) {
+    const Transfer *transfer = &row->transfer;
+    return !row->deleted && (!filter->from.size || key_equals(filter->from, transfer->from)) &&
+           (!filter->to.size || key_equals(filter->to, transfer->to)) &&
+           (!filter->hash.size || key_equals(filter->hash, transfer->hash)) &&
+           admits(filter->rowid, row->rowid) && admits(filter->time, transfer->time) &&
+           admits(filter->block, transfer->block);
+}
+
+int64_t scanner_next(Scanner *scanner) {
+    const Pending *pending = &scanner->pending;
+    int64_t stored = peek_stored(scanner);
+    while (scanner->next_pending < pending->count &&
+           pending->rows[scanner->next_pending].rowid <= stored) {
+        const PendingRow *row = &pending->rows[scanner->next_pending++];
+        if (row->rowid == stored) {
+            scanner->next_match++;
+            stored = peek_stored(scanner);
+        }
+        if (!pending_passes(&scanner->filter, row)) continue;
+        scanner->pending_row = &row->transfer;
+        return failed(scanner->store->cx) ? 0 : row->rowid;
+    }
+    if (stored == INT64_MAX) return 0;
+    scanner->pending_row = NULL;
+    scanner->position = scanner->matches[scanner->next_match++];
+    scanner->row_is_decoded = false;
+    return stored;
+}
+
+const Transfer *scanner_row(Scanner *scanner) {
+    if (scanner->pending_row) return scanner->pending_row;
+    if (!scanner->row_is_decoded) chunk_row(scanner->chunk, scanner->position, &scanner->row);
+    scanner->row_is_decoded = true;
+    return &scanner->row.transfer;
+}
+
+Key scanner_address(Scanner *scanner, bool recipient) {
+    const Transfer *row = scanner_row(scanner);
+    if (scanner->pending_row) return recipient ? row->to : row->from;
+    return dictionary_key(scanner->dictionary, recipient ? scanner->row.to : scanner->row.from);
+}

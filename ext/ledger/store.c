@@ -1,0 +1,229 @@
+#include "ledger/store.h"
+
+#include "base/amount.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <string.h>
+
+/* One word each: SQLite does not recognise a suffix with an underscore. */
+static const char *const SUFFIXES[SHADOW_COUNT] = {
+    "chunks", "columns", "addresses", "tail", "edits", "snapshots", "imports", "state", "meta"};
+
+bool store_is_shadow(const char *suffix) {
+    for (int i = 0; i < SHADOW_COUNT; i++)
+        if (sqlite3_stricmp(suffix, SUFFIXES[i]) == 0) return true;
+    return false;
+}
+
+void store_report_damage(Store *store, Shadow shadow, int64_t id, const char *problem) {
+    context_fail(store->cx, SQLITE_CORRUPT_VTAB, "ledger %s is damaged: row %lld of %s_%s %s",
+                 store->name, id, store->name, SUFFIXES[shadow], problem);
+}
+
+Store *store_attach(Context *cx, sqlite3 *db, const char *schema, const char *name) {
+    Store *store = NEW(cx, Store, 1);
+    if (store) *store = (Store){cx, db, text_copy(cx, schema), .name = text_copy(cx, name)};
+    return failed(cx) ? NULL : store;
+}
+
+static uint64_t hash_settings(Context *cx, const LedgerSettings *settings) {
+    char *text = text_format(cx, "%d %Q %Q %Q", settings->decimals, settings->token,
+                             settings->labels, settings->total_supply);
+    return text ? hash_bytes(text, strlen(text)) : 0;
+}
+
+bool store_create(Context *cx, sqlite3 *db, const char *schema, const char *name,
+                  const LedgerSettings *settings) {
+    for (int i = 0; i < SHADOW_COUNT; i++)
+        sql_run(cx, db, "CREATE TABLE \"%w\".\"%w_%s\"(id INTEGER PRIMARY KEY, %s)", schema, name,
+                SUFFIXES[i],
+                i == SHADOW_META ? "format, decimals, token, labels, total_supply" : "data BLOB");
+    sql_run(cx, db, "INSERT INTO \"%w\".\"%w_meta\" VALUES (0, %d, %d, %Q, %Q, %Q)", schema, name,
+            FORMAT_VERSION, settings->decimals, settings->token, settings->labels,
+            settings->total_supply);
+    Store *store = store_attach(cx, db, schema, name);
+    if (!store) return false;
+    store->state.settings_hash = hash_settings(cx, settings);
+    return store_save_state(store) && store_put_copy(store, SHADOW_TAIL, 0, "", 0);
+}
+
+bool store_drop(Context *cx, sqlite3 *db, const char *schema, const char *name) {
+    for (int i = 0; i < SHADOW_COUNT; i++)
+        sql_run(cx, db, "DROP TABLE IF EXISTS \"%w\".\"%w_%s\"", schema, name, SUFFIXES[i]);
+    return !failed(cx);
+}
+
+bool store_rename(Context *cx, sqlite3 *db, const char *schema, const char *name, const char *to) {
+    for (int i = 0; i < SHADOW_COUNT; i++)
+        sql_run(cx, db, "ALTER TABLE \"%w\".\"%w_%s\" RENAME TO \"%w_%s\"", schema, name,
+                SUFFIXES[i], to, SUFFIXES[i]);
+    return !failed(cx);
+}
+
+static bool read_meta(Store *store) {
+    enum { FORMAT = 1, DECIMALS, TOKEN, LABELS, TOTAL_SUPPLY };
+    Context *cx = store->cx;
+    sqlite3_stmt *meta = store->meta = sql_prepare_plain(
+        cx, store->db, "SELECT * FROM \"%w\".\"%w_meta\"", store->schema, store->name);
+    if (!sql_next(cx, meta)) return store_damaged(store, SHADOW_META, 0, "is missing");
+    int64_t format = sqlite3_column_int64(meta, FORMAT);
+    if (format > FORMAT_VERSION)
+        return fail(cx,
+                    "ledger %s has storage format %lld, and this chainconc reads format %d; "
+                    "upgrade chainconc",
+                    store->name, format, FORMAT_VERSION);
+    store->settings = (LedgerSettings){
+        sqlite3_column_int(meta, DECIMALS), sql_column_text(cx, meta, TOKEN),
+        sql_column_text(cx, meta, LABELS), sql_column_text(cx, meta, TOTAL_SUPPLY)};
+    if (format < 1 || (unsigned)store->settings.decimals > MAX_DECIMALS || !store->settings.labels)
+        return store_damaged(store, SHADOW_META, 0, "is not valid");
+    return !failed(cx);
+}
+
+Store *store_open(Context *cx, sqlite3 *db, const char *schema, const char *name) {
+    Store *store = store_attach(cx, db, schema, name);
+    if (!store || !read_meta(store)) return NULL;
+    const StoreState *state = store_get_all(store, SHADOW_STATE, 1, sizeof *state, NULL);
+    if (!state) return NULL;
+    store->state = *state;
+    if (state->settings_hash != hash_settings(cx, &store->settings))
+        store_report_damage(store, SHADOW_META, 0, "has changed since the ledger was created");
+    if ((uint64_t)state->addresses >= INT32_MAX || (uint64_t)state->sealed_rowid >> 56)
+        store_report_damage(store, SHADOW_STATE, 0, "is not valid");
+    return failed(cx) ? NULL : store;
+}
+
+void store_release(Store *store) {
+    sqlite3_reset(store->meta);
+}
+
+bool store_save_state(Store *store) {
+    return store_put_copy(store, SHADOW_STATE, 0, &store->state, sizeof store->state);
+}
+
+/* The seed ties a BLOB to its place. A row of the tail learns its id only once it is written. */
+static uint64_t row_checksum(Shadow shadow, int64_t id, const void *bytes, size_t size) {
+    return checksum(bytes, size, (shadow == SHADOW_TAIL ? 0 : (uint64_t)id) * 16 + shadow);
+}
+
+static sqlite3_stmt *statement(Store *store, sqlite3_stmt **cache, Shadow shadow, const char *sql) {
+    if (!cache[shadow])
+        cache[shadow] = sql_prepare_plain(store->cx, store->db, sql, store->schema, store->name,
+                                          SUFFIXES[shadow]);
+    return failed(store->cx) ? NULL : cache[shadow];
+}
+
+static bool visit_row(Store *store, Shadow shadow, sqlite3_stmt *select, StoreVisitor *visit,
+                      void *arg) {
+    int64_t id = sqlite3_column_int64(select, 0);
+    bool is_blob = sqlite3_column_type(select, 1) == SQLITE_BLOB;
+    const uint8_t *bytes = is_blob ? sqlite3_column_blob(select, 1) : NULL;
+    size_t size = bytes ? (size_t)sqlite3_column_bytes(select, 1) : 0;
+    if (size < CHECKSUM_SIZE) return store_damaged(store, shadow, id, "is cut short");
+    size -= CHECKSUM_SIZE;
+    uint64_t expected = row_checksum(shadow, id, bytes, size);
+    if (memcmp(bytes + size, &expected, CHECKSUM_SIZE) != 0)
+        return store_damaged(store, shadow, id, "fails its checksum");
+    return visit(arg, id, bytes, size);
+}
+
+bool store_each(Store *store, Shadow shadow, int64_t first, int64_t last, StoreVisitor *visit,
+                void *arg) {
+    sqlite3_stmt *select =
+        statement(store, store->select, shadow,
+                  "SELECT id, data FROM \"%w\".\"%w_%s\" WHERE id BETWEEN ?1 AND ?2 ORDER BY id");
+    if (!select) return false;
+    sqlite3_bind_int64(select, 1, first);
+    sqlite3_bind_int64(select, 2, last);
+    while (sql_next(store->cx, select) && visit_row(store, shadow, select, visit, arg)) {
+    }
+    sqlite3_reset(select);
+    return !failed(store->cx);
+}
+
+typedef struct {
+    Context *cx;
+    Blob *blob;
+    bool found;
+} Fetch;
+
+static bool copy_blob(void *arg, int64_t id, const uint8_t *bytes, size_t size) {
+    (void)id;
+    Fetch *fetch = arg;
+    Blob *blob = fetch->blob;
+    fetch->found = RESERVE(fetch->cx, blob->bytes, blob->capacity, size + 1);
+    if (fetch->found) memcpy(blob->bytes, bytes, blob->size = size);
+    return false;
+}
+
+bool store_get(Store *store, Shadow shadow, int64_t id, Context *cx, Blob *blob) {
+    Fetch fetch = {cx, blob, false};
+    return store_each(store, shadow, id, id, copy_blob, &fetch) &&
+           (fetch.found || store_damaged(store, shadow, id, "is missing"));
+}
+
+typedef struct {
+    Store *store;
+    Shadow shadow;
+    size_t size, count, capacity, id_capacity;
+    uint8_t *items;
+    int64_t *ids;
+} Collection;
+
+static bool collect(void *arg, int64_t id, const uint8_t *bytes, size_t size) {
+    Collection *all = arg;
+    Context *cx = all->store->cx;
+    if (size != all->size) return store_damaged(all->store, all->shadow, id, "has the wrong size");
+    if (!RESERVE(cx, all->items, all->capacity, (all->count + 1) * size) ||
+        !RESERVE(cx, all->ids, all->id_capacity, all->count + 1))
+        return false;
+    memcpy(all->items + all->count * size, bytes, size);
+    all->ids[all->count++] = id;
+    return true;
+}
+
+void *store_get_all(Store *store, Shadow shadow, int64_t count, size_t size, int64_t **ids) {
+    Collection all = {store, shadow, .size = size};
+    if (!store_each(store, shadow, INT64_MIN, INT64_MAX, collect, &all)) return NULL;
+    if ((int64_t)all.count != count)
+        store_report_damage(store, shadow, (int64_t)all.count, "or another is missing or spurious");
+    if (ids) *ids = all.ids;
+    if (failed(store->cx)) return NULL;
+    return all.items ? all.items : memory_new(store->cx, 0, size);
+}
+
+/* An id of NO_NUMBER takes the next one. */
+bool store_put(Store *store, Shadow shadow, int64_t id, void *bytes, size_t size) {
+    sqlite3_stmt *insert = statement(store, store->insert, shadow,
+                                     "REPLACE INTO \"%w\".\"%w_%s\"(id, data) VALUES (?1, ?2)");
+    if (!insert) return false;
+    uint64_t sum = row_checksum(shadow, id, bytes, size);
+    memcpy((uint8_t *)bytes + size, &sum, CHECKSUM_SIZE);
+    sql_bind_number(insert, 1, id);
+    int code = sqlite3_bind_blob64(insert, 2, bytes, size + CHECKSUM_SIZE, SQLITE_STATIC);
+    bool written = sql_check(store->cx, store->db, code) && sql_finish(store->cx, insert);
+    sqlite3_bind_null(insert, 2);
+    return written;
+}
+
+bool store_put_copy(Store *store, Shadow shadow, int64_t id, const void *bytes, size_t size) {
+    void *copy = memory_new(store->cx, size, 1);
+    bool written = copy && store_put(store, shadow, id, memcpy(copy, bytes, size), size);
+    memory_free(copy);
+    return written;
+}
+
+int64_t store_append(Store *store, void *bytes, size_t size) {
+    bool written = store_put(store, SHADOW_TAIL, NO_NUMBER, bytes, size);
+    return written ? sqlite3_last_insert_rowid(store->db) : 0;
+}
+
+bool store_erase(Store *store, Shadow shadow, int64_t first, int64_t last) {
+    sqlite3_stmt *erase = statement(store, store->erase, shadow,
+                                    "DELETE FROM \"%w\".\"%w_%s\" WHERE id BETWEEN ?1 AND ?2");
+    if (!erase) return false;
+    sqlite3_bind_int64(erase, 1, first);
+    sqlite3_bind_int64(erase, 2, last);
+    return sql_finish(store->cx, erase);
+}

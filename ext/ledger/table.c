@@ -1,0 +1,162 @@
+/* The life of a ledger table: create, connect, rename, drop, and the ends of transactions. */
+#include "ledger/table.h"
+
+#include "base/collations.h"
+#include "ledger/label_table.h"
+#include "ledger/table_internal.h"
+
+static const char SCHEMA[] =
+    "CREATE TABLE x(from_address " ADDRESS_TYPE ", to_address " ADDRESS_TYPE ", value " VALUE_TYPE
+    ", amount REAL, block_timestamp " TIME_TYPE ", unix_time INTEGER, block_number INTEGER"
+    ", log_index INTEGER, transaction_hash " HASH_TYPE ", transfer_count INTEGER"
+    ", ledger_internal BLOB HIDDEN)";
+
+int table_report(LedgerTable *table, Context *cx) {
+    if (!cx) return SQLITE_NOMEM;
+    int code = context_code(cx);
+    if (code == SQLITE_OK) return code;
+    sqlite3_free(table->base.zErrMsg);
+    table->base.zErrMsg = sqlite3_mprintf("%s", context_message(cx));
+    if (cx == table->cx) context_recover(cx);
+    return code;
+}
+
+Store *table_open_store(const LedgerTable *table, Context *cx) {
+    return cx ? store_open(cx, table->db, table->writer->schema, table->writer->name) : NULL;
+}
+
+static bool create_tables(Context *cx, sqlite3 *db, const char *schema, const char *name,
+                          const LedgerSettings *settings) {
+    Context *scratch = context_child(cx);
+    int64_t last_rowid = sqlite3_last_insert_rowid(db);
+    bool created = scratch && store_create(scratch, db, schema, name, settings) &&
+                   (strchr(settings->labels, '.') ||
+                    label_table_create(scratch, db, schema, settings->labels));
+    sqlite3_set_last_insert_rowid(db, last_rowid);
+    context_free(scratch);
+    return created;
+}
+
+/* Connecting reads no shadow table, so that even a damaged ledger can be dropped. */
+static LedgerTable *new_table(Context *cx, sqlite3 *db, bool create, int count,
+                              const char *const *words) {
+    const char *schema = words[1], *name = words[2];
+    LedgerSettings settings;
+    if (!settings_parse(cx, count - 3, words + 3, &settings) ||
+        (create && !create_tables(cx, db, schema, name, &settings)) ||
+        !sql_check(cx, db, sqlite3_declare_vtab(db, SCHEMA)))
+        return NULL;
+    sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
+    sqlite3_vtab_config(db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1);
+    Store *writer = store_attach(cx, db, schema, name);
+    LedgerTable *table = writer ? NEW(cx, LedgerTable, 1) : NULL;
+    if (table) *table = (LedgerTable){.db = db, cx, writer, settings.decimals};
+    return table;
+}
+
+static int start(sqlite3 *db, bool create, int count, const char *const *words, sqlite3_vtab **out,
+                 char **error) {
+    Context *cx = context_new(NULL);
+    if (!cx) return SQLITE_NOMEM;
+    *out = (sqlite3_vtab *)new_table(cx, db, create, count, words);
+    if (*out) return SQLITE_OK;
+    int code = context_code(cx);
+    *error = sqlite3_mprintf("%s", context_message(cx));
+    context_free(cx);
+    return code;
+}
+
+static int create(sqlite3 *db, void *unused, int count, const char *const *words,
+                  sqlite3_vtab **out, char **error) {
+    (void)unused;
+    return start(db, true, count, words, out, error);
+}
+
+static int connect(sqlite3 *db, void *unused, int count, const char *const *words,
+                   sqlite3_vtab **out, char **error) {
+    (void)unused;
+    return start(db, false, count, words, out, error);
+}
+
+static int disconnect(sqlite3_vtab *table) {
+    sqlite3_free(table->zErrMsg);
+    context_free(((LedgerTable *)table)->cx);
+    return SQLITE_OK;
+}
+
+static int destroy(sqlite3_vtab *base) {
+    LedgerTable *table = (LedgerTable *)base;
+    table_forget(table);
+    store_drop(table->cx, table->db, table->writer->schema, table->writer->name);
+    int code = table_report(table, table->cx);
+    return code == SQLITE_OK ? disconnect(base) : code;
+}
+
+static int rename_table(sqlite3_vtab *base, const char *to) {
+    LedgerTable *table = (LedgerTable *)base;
+    table_forget(table);
+    Context *scratch = context_child(table->cx);
+    const Store *store = table_open_store(table, scratch);
+    if (store && label_table_rename_ledger(scratch, table->db, store->schema,
+                                           store->settings.labels, store->name, to))
+        store_rename(scratch, table->db, store->schema, store->name, to);
+    context_free(scratch);
+    if (!failed(table->cx)) { /* this instance still sees the transaction to its end */
+        Store *writer = store_attach(table->cx, table->db, table->writer->schema, to);
+        if (writer) table->writer = writer;
+    }
+    return table_report(table, table->cx);
+}
+
+/* Everything is written straight to the shadow tables, so SQLite does all the undoing. */
+static int begin(sqlite3_vtab *table) {
+    (void)table;
+    return SQLITE_OK;
+}
+
+static int mark_savepoint(sqlite3_vtab *table, int savepoint) {
+    (void)savepoint;
+    return begin(table);
+}
+
+static int end_transaction(sqlite3_vtab *table) {
+    table_forget((LedgerTable *)table);
+    ((LedgerTable *)table)->unsettled = 0;
+    return SQLITE_OK;
+}
+
+static int roll_back_to(sqlite3_vtab *table, int savepoint) {
+    (void)savepoint;
+    table_forget((LedgerTable *)table);
+    return SQLITE_OK;
+}
+
+static int is_shadow(const char *suffix) {
+    return store_is_shadow(suffix);
+}
+
+const sqlite3_module LEDGER_MODULE = {
+    .iVersion = 3,
+    .xCreate = create,
+    .xConnect = connect,
+    .xBestIndex = ledger_best_index,
+    .xDisconnect = disconnect,
+    .xDestroy = destroy,
+    .xOpen = ledger_open,
+    .xClose = ledger_close,
+    .xFilter = ledger_filter,
+    .xNext = ledger_next,
+    .xEof = ledger_eof,
+    .xColumn = ledger_column,
+    .xRowid = ledger_rowid,
+    .xUpdate = ledger_update,
+    .xBegin = begin,
+    .xSync = ledger_sync,
+    .xCommit = end_transaction,
+    .xRollback = end_transaction,
+    .xRename = rename_table,
+    .xSavepoint = mark_savepoint,
+    .xRelease = mark_savepoint,
+    .xRollbackTo = roll_back_to,
+    .xShadowName = is_shadow,
+};

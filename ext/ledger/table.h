@@ -1,0 +1,6 @@
+/* The `ledger` virtual table. */
+#pragma once
+
+#include "base/sqlite.h"
+
+extern const sqlite3_module LEDGER_MODULE;

@@ -1,0 +1,126 @@
+/* INSERT, UPDATE and DELETE on a ledger, and the statement that an import runs inside. */
+#include "ledger/contents.h"
+#include "ledger/import_log.h"
+#include "ledger/known_logs.h"
+#include "ledger/pending.h"
+#include "ledger/snapshots.h"
+#include "ledger/sql_row.h"
+#include "ledger/table_internal.h"
+
+/* Settling searches all addresses, so a long transaction does it less often than a commit does. */
+enum { ROWS_BEFORE_SETTLING = 8 * CHUNK_ROWS };
+
+void table_forget(LedgerTable *table) {
+    known_logs_free(table->known);
+    table->known = NULL;
+    table->layout++;
+}
+
+static bool settle(LedgerTable *table, bool only_if_ripe) {
+    Context *scratch = context_child(table->cx);
+    Store *store = table_open_store(table, scratch);
+    if (store && (!only_if_ripe || pending_is_ripe(store))) {
+        table_forget(table);
+        ledger_settle(store);
+    }
+    context_free(scratch);
+    table->unsettled = 0;
+    return !failed(table->cx);
+}
+
+int ledger_sync(sqlite3_vtab *base) {
+    LedgerTable *table = (LedgerTable *)base;
+    if (!table->unsettled) return SQLITE_OK;
+    int64_t last_rowid = sqlite3_last_insert_rowid(table->db);
+    settle(table, true);
+    sqlite3_set_last_insert_rowid(table->db, last_rowid);
+    return table_report(table, table->cx);
+}
+
+/* The first write of a transaction must not add to a ledger that it cannot read. */
+static bool check_format(LedgerTable *table) {
+    Context *scratch = context_child(table->cx);
+    Store *store = table_open_store(table, scratch);
+    bool readable = store && pending_check_start(store);
+    context_free(scratch);
+    return readable;
+}
+
+static bool replace_row(LedgerTable *table, int64_t rowid, const Transfer *transfer) {
+    known_logs_free(table->known);
+    table->known = NULL;
+    return pending_replace(table->writer, rowid, transfer);
+}
+
+/* False without an error if OR IGNORE skips the row. */
+static bool insert_row(LedgerTable *table, const Transfer *transfer, sqlite3_int64 *rowid) {
+    int conflict = sqlite3_vtab_on_conflict(table->db);
+    if ((conflict == SQLITE_IGNORE || conflict == SQLITE_REPLACE) &&
+        transfer->log_index != NO_NUMBER) {
+        if (!table->known) table->known = known_logs_open(table->writer);
+        int64_t known = table->known ? known_logs_find(table->known, transfer) : 0;
+        if (failed(table->cx) || (known && conflict == SQLITE_IGNORE)) return false;
+        if (known) return replace_row(table, *rowid = known, transfer);
+    }
+    *rowid = pending_insert(table->writer, transfer);
+    return *rowid && (!table->known || known_logs_add(table->known, transfer, *rowid));
+}
+
+static bool write_row(LedgerTable *table, int count, sqlite3_value **values, sqlite3_int64 *rowid) {
+    if (count == 1) return replace_row(table, sqlite3_value_int64(values[0]), NULL);
+    bool is_update = sqlite3_value_type(values[0]) != SQLITE_NULL;
+    if (is_update ? sqlite3_value_int64(values[0]) != sqlite3_value_int64(values[1])
+                  : sqlite3_value_type(values[1]) != SQLITE_NULL)
+        return fail(table->cx, "a ledger numbers its own rows; rowid cannot be set");
+    SqlRow row;
+    if (!sql_row_read(table->cx, values + 2, table->decimals, is_update, &row)) return false;
+    return is_update ? replace_row(table, sqlite3_value_int64(values[0]), &row.transfer)
+                     : insert_row(table, &row.transfer, rowid);
+}
+
+static void serve(LedgerTable *table, const WriteRequest *request) {
+    Context *cx = request->cx;
+    Store *store = table_open_store(table, cx);
+    if (!store) return;
+    store_release(store);
+    table_forget(table);
+    if (!ledger_settle(store) || !snapshots_anchor(store)) return;
+    LedgerWriter writer = {table->db,       store->schema,           store->name,
+                           store->settings, import_log_token(store), store};
+    if (!failed(cx) && !request->write(cx, &writer, request->arg))
+        context_fail(cx, SQLITE_INTERNAL, "the write failed");
+    if (!failed(cx) && ledger_join_chunks(store)) snapshots_anchor(store);
+    context_pause(cx);
+}
+
+int ledger_update(sqlite3_vtab *base, int count, sqlite3_value **values, sqlite3_int64 *rowid) {
+    LedgerTable *table = (LedgerTable *)base;
+    int64_t last_rowid = sqlite3_last_insert_rowid(table->db);
+    const WriteRequest *request =
+        count > 1 ? sqlite3_value_pointer(values[2 + LEDGER_INTERNAL], WRITE_REQUEST_TYPE) : NULL;
+    bool written = true;
+    if (request) {
+        serve(table, request);
+        *rowid = last_rowid;
+    } else {
+        /* Settling comes first: a failure in it must not leave this row behind. */
+        written = (table->unsettled < ROWS_BEFORE_SETTLING || settle(table, false)) &&
+                  (table->unsettled || check_format(table)) &&
+                  write_row(table, count, values, rowid);
+        table->unsettled += written;
+        table->writes += written;
+    }
+    sqlite3_set_last_insert_rowid(table->db, last_rowid);
+    int code = table_report(table, request ? request->cx : table->cx);
+    return code == SQLITE_OK && !written ? SQLITE_CONSTRAINT : code;
+}
+
+bool ledger_write(Context *cx, sqlite3 *db, const char *schema, const char *name,
+                  bool (*write)(Context *cx, LedgerWriter *ledger, void *arg), void *arg) {
+    /* With VALUES in place of SELECT, SQLite would keep no statement journal inside BEGIN. */
+    sqlite3_stmt *insert =
+        sql_prepare(cx, db, "INSERT INTO \"%w\".\"%w\"(ledger_internal) SELECT ?", schema, name);
+    WriteRequest request = {cx, write, arg};
+    if (insert) sqlite3_bind_pointer(insert, 1, &request, WRITE_REQUEST_TYPE, NULL);
+    return sql_finish(cx, insert);
+}
