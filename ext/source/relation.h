@@ -6,15 +6,21 @@
 typedef struct {
     sqlite3 *db;
     const char *schema, *name;
-    bool is_ledger;
+    bool is_ledger, is_view;
 } Relation;
 
 /* Looks up `name` or `schema.name`. False without an error if there is none. A bare name found in
  * several schemas is an error, and so is another extension's virtual table. */
 bool relation_find(Context *cx, sqlite3 *db, const char *name, Relation *relation);
-/* The same, but a missing one is an error that names `argument`. */
+/* Looks in one schema only. */
+bool relation_find_in(Context *cx, sqlite3 *db, const char *schema, const char *name,
+                      Relation *relation);
+/* The same as relation_find, but a missing one is an error that names `argument`. */
 bool relation_require(Context *cx, sqlite3 *db, const char *argument, const char *name,
                       Relation *relation);
+/* The same, and it must be a ledger. */
+bool relation_require_ledger(Context *cx, sqlite3 *db, const char *argument, const char *name,
+                             Relation *relation);
 /* Its column names. */
 const char **relation_columns(Context *cx, const Relation *relation, int *count);
 /* Selects the named columns in order. The first `required` must exist; the others, and NULL names,

@@ -6,6 +6,7 @@
 
 #include "base/amount.h"
 #include "base/key.h"
+#include "base/span.h"
 
 /* Columns to read, besides `from` and `to`. */
 enum {
@@ -17,12 +18,6 @@ enum {
     WITH_ROUNDING = 32,
     WITH_ALL = 63,
 };
-
-/* The extent of one column over all rows. */
-typedef struct {
-    int64_t first, last; /* NO_NUMBER if no row has one */
-    int64_t missing;     /* rows without one */
-} Span;
 
 typedef struct SourceState SourceState;
 
