@@ -35,7 +35,8 @@ deps:
 	@.ci/install-packages
 
 $(LIBRARY): $(OBJECTS) ext/exports.map
-	$(COMPILE) -shared $(LINK_CHECK) -Wl,--version-script=ext/exports.map $(LDFLAGS) \
+	@echo "link $@"
+	@$(COMPILE) -shared $(LINK_CHECK) -Wl,--version-script=ext/exports.map $(LDFLAGS) \
 	    -o $@ $(OBJECTS) $(LIBRARIES)
 LINK_CHECK ?= -Wl,-z,defs
 

@@ -17,6 +17,7 @@ struct Call {
     struct ArgumentValue *values;
     Source *source; /* set by call_source */
     Result *result; /* table functions only */
+    bool nested;    /* counted in the connection's depth */
 };
 
 /* For scalars and aggregates. NULL, with the error already reported, on failure. A call may be kept

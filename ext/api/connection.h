@@ -1,0 +1,26 @@
+/* What the extension keeps for each connection. */
+#pragma once
+
+#include "api/call.h"
+
+struct Connection {
+    int references; /* one for each registration; the last frees it */
+    int threads;
+    bool progress;
+    int depth; /* calls under way, each reading a view that made the next */
+};
+
+/* The user data of a function or module. */
+typedef struct {
+    Connection *connection;
+    const void *declaration;
+} Registration;
+
+Connection *connection_new(void);
+void connection_release(Connection *connection);
+/* NULL if out of memory. */
+Registration *registration_new(Connection *connection, const void *declaration);
+void registration_free(void *registration);
+
+/* A context that uses the connection's threads, notices its interrupts and shows progress. */
+Context *connection_context(Connection *connection, sqlite3 *db);

@@ -1,0 +1,85 @@
+/* The entry point: registers everything on a connection. */
+#include "api/connection.h"
+#include "api/table_function.h"
+#include "base/collations.h"
+#include "ledger/table.h"
+
+#include "chainconc.h"
+
+SQLITE_EXTENSION_INIT1
+
+/* One for each file of api/ that declares functions, in the order of chainconc_help. */
+// clang-format off
+#define EACH_GROUP(X) \
+    X(LEDGER_FUNCTIONS) \
+    X(IMPORT_FUNCTIONS) \
+    X(READ_FUNCTIONS) \
+    X(ABOUT_FUNCTIONS)
+// clang-format on
+
+#define DECLARE(group) extern const FunctionGroup group;
+#define ADDRESS_OF(group) &(group),
+EACH_GROUP(DECLARE)
+const FunctionGroup *const FUNCTION_GROUPS[] = {EACH_GROUP(ADDRESS_OF) NULL};
+
+enum { OLDEST_SQLITE = 3040000 };
+
+static int register_module(sqlite3 *db, Connection *connection, const char *name,
+                           const sqlite3_module *module, const void *declaration) {
+    Registration *data = registration_new(connection, declaration);
+    if (!data) return SQLITE_NOMEM;
+    return sqlite3_create_module_v2(db, name, module, data, registration_free);
+}
+
+static int register_arity(sqlite3 *db, Connection *connection, const SqlFunction *f, int arity) {
+    static const int FLAGS[] = {[EFFECT_NONE] = SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC,
+                                [EFFECT_READS] = SQLITE_INNOCUOUS,
+                                [EFFECT_WRITES] = SQLITE_DIRECTONLY};
+    Registration *data = registration_new(connection, f);
+    if (!data) return SQLITE_NOMEM;
+    int flags = SQLITE_UTF8 | FLAGS[f->effect];
+    if (f->inverse)
+        return sqlite3_create_window_function(db, f->name, arity, flags, data, f->step, f->final,
+                                              f->value, f->inverse, registration_free);
+    return sqlite3_create_function_v2(db, f->name, arity, flags, data, f->scalar, f->step, f->final,
+                                      registration_free);
+}
+
+static int register_group(sqlite3 *db, Connection *connection, const FunctionGroup *group) {
+    int code = SQLITE_OK;
+    for (const TableFunction *table = group->tables; !code && table && table->name; table++)
+        code = register_module(db, connection, table->name, &TABLE_FUNCTION_MODULE, table);
+    for (const SqlFunction *f = group->functions; !code && f && f->name; f++) {
+        int fewest = f->max_arguments < 0 ? -1 : f->min_arguments;
+        for (int arity = fewest; !code && arity <= f->max_arguments; arity++)
+            code = register_arity(db, connection, f, arity);
+    }
+    return code;
+}
+
+/* Registering again would fail while a statement runs, as one does during load_extension(). */
+static bool already_loaded(sqlite3 *db) {
+    sqlite3_stmt *statement = NULL;
+    int code = sqlite3_prepare_v2(db, "SELECT chainconc_version()", -1, &statement, NULL);
+    sqlite3_finalize(statement);
+    if (code != SQLITE_OK) sqlite3_exec(db, "", NULL, NULL, NULL); /* clears the error */
+    return code == SQLITE_OK;
+}
+
+int sqlite3_chainconc_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
+    SQLITE_EXTENSION_INIT2(api)
+    if (sqlite3_libversion_number() < OLDEST_SQLITE) {
+        *error = sqlite3_mprintf("chainconc needs SQLite 3.40 or later, and this is %s",
+                                 sqlite3_libversion());
+        return SQLITE_ERROR;
+    }
+    if (already_loaded(db)) return SQLITE_OK;
+    Connection *connection = connection_new();
+    if (!connection) return SQLITE_NOMEM;
+    int code = collations_register(db);
+    if (!code) code = register_module(db, connection, "ledger", &LEDGER_MODULE, NULL);
+    for (const FunctionGroup *const *group = FUNCTION_GROUPS; !code && *group; group++)
+        code = register_group(db, connection, *group);
+    connection_release(connection);
+    return code;
+}
