@@ -50,10 +50,14 @@ $(GENERATOR): $(wildcard data/*.[ch]) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $(filter %.c,$^) -lm
 
+build/dense_chain: test/dense_chain.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $< -llapack
+
 demo: $(LIBRARY)
 	@sqlite3 -bail :memory: '.load ./libchainconc' '.read sql/demo.sql'
 
-test: $(LIBRARY) $(if $(wildcard data/*.c),$(GENERATOR))
+test: $(LIBRARY) build/dense_chain $(if $(wildcard data/*.c),$(GENERATOR))
 	@$(TEST_ENVIRONMENT) tclsh test/run.tcl $(LIBRARY) $(T)
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -1,0 +1,110 @@
+#include "api/flow_call.h"
+
+#include "source/address_set.h"
+#include "source/labels.h"
+
+#include <math.h>
+
+static bool is_choice(const Call *call, const char *argument, const char *choice) {
+    const char *text = argument_text(call, argument);
+    return text && sqlite3_stricmp(text, choice) == 0;
+}
+
+static bool restrict_flow(Call *call, Flow *flow) {
+    Source *source = flow->source;
+    const char *within = argument_text(call, "within");
+    flow->keeps_exits = is_choice(call, "outside", "sink");
+    if (!within) return !flow->keeps_exits || fail(call->cx, "outside = 'sink' needs within");
+    const AddressSet *set = source_address_set(source, "within", within);
+    bool *inside = NEW_ZEROED(call->cx, bool, source->address_count);
+    uint8_t *banned = NEW(call->cx, uint8_t, source->address_count);
+    if (!set || !inside || !banned) return false;
+    if (!set->count) return fail(call->cx, "within lists no address of %s", source->name);
+    memset(banned, flow->keeps_exits ? AS_SENDER : AS_EITHER, source->address_count);
+    for (uint32_t i = 0; i < set->count; i++) {
+        inside[set->ids[i]] = true;
+        banned[set->ids[i]] = flow->uncut.banned[set->ids[i]];
+    }
+    flow->inside = inside;
+    flow->selection.banned = banned;
+    return true;
+}
+
+Flow *flow_open(Call *call, unsigned columns) {
+    Source *source = call_source(call, columns | WITH_VALUE | WITH_COUNT);
+    Flow *flow = NEW(call->cx, Flow, 1);
+    if (!source || !flow) return NULL;
+    *flow = (Flow){source, .by_amount = is_choice(call, "weight", "amount")};
+    if (!call_selection(call, &flow->selection) ||
+        (flow->by_amount && !source_require(source, WITH_VALUE, "weight = 'amount'")))
+        return NULL;
+    const Labels *labels = source_labels(source, argument_text(call, "labels"));
+    uint8_t *banned = NEW_ZEROED(call->cx, uint8_t, source->address_count);
+    if (!labels || !banned) return NULL;
+    labels_mark(labels, "mint", banned, AS_SENDER);
+    labels_mark(labels, "burn", banned, AS_SENDER);
+    flow->selection.banned = banned;
+    flow->selection.without_self = true;
+    flow->selection.without_zero = !flow->selection.min_value;
+    flow->uncut = flow->selection;
+    flow->uncut.since = flow->uncut.until = NO_NUMBER;
+    return restrict_flow(call, flow) ? flow : NULL;
+}
+
+static bool start_everywhere(Context *cx, const Flow *flow, Start *start) {
+    uint32_t count, kept = 0, *addresses = digraph_linked_nodes(cx, &flow->edges.graph, &count);
+    if (!addresses) return false;
+    for (uint32_t i = 0; flow->keeps_exits && i < count; i++)
+        if (flow->inside[addresses[i]]) addresses[kept++] = addresses[i];
+    *start = (Start){flow->keeps_exits ? kept : count, addresses, NULL};
+    return true;
+}
+
+static bool check_seeds(Call *call, const AddressSet *set, Text *notes) {
+    const char *name = call->source->name;
+    if (!set->count && !set->unknown) return fail(call->cx, "start lists no address");
+    if (!set->count)
+        return fail(call->cx, "no address in start appears in %s; the first is %s", name,
+                    set->first_unknown);
+    if (!set->unknown) return true;
+    if (!is_choice(call, "unknown", "skip"))
+        return fail(call->cx,
+                    "%s lacks %,u of the addresses in start, the first being %s; correct them, or "
+                    "leave them out with unknown = 'skip'",
+                    name, set->unknown, set->first_unknown);
+    text_add_note(
+        notes, text_format(call->cx, "%s lacks %,u of the addresses in start", name, set->unknown));
+    return true;
+}
+
+bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes) {
+    const char *text = argument_text(call, "start");
+    if (!text) return start_everywhere(call->cx, flow, start);
+    const AddressSet *set = source_address_set(flow->source, "start", text);
+    if (!set || !check_seeds(call, set, notes)) return false;
+    *start = (Start){set->count, set->ids, NULL};
+    if (!set->weights) return true;
+
+    uint32_t count = 0, *seeds = NEW(call->cx, uint32_t, set->count);
+    double *weights = NEW(call->cx, double, set->count);
+    if (!seeds || !weights) return false;
+    for (uint32_t i = 0; i < set->count; i++) {
+        if (!isfinite(set->weights[i])) return fail(call->cx, "a weight in start is too large");
+        seeds[count] = set->ids[i];
+        weights[count] = set->weights[i];
+        count += set->weights[i] > 0;
+    }
+    *start = (Start){count, seeds, weights};
+    return count || fail(call->cx, "no address in start has a positive weight");
+}
+
+static void read_note(sqlite3_context *sql, const void *note, size_t row) {
+    (void)row;
+    sqlite3_result_text(sql, note, -1, SQLITE_TRANSIENT);
+}
+
+void result_notes(Call *call, Text *notes) {
+    if (!result_wants(call, "note")) return;
+    text_add_note(notes, source_note(call->source));
+    result_computed(call, "note", read_note, notes->chars);
+}

@@ -1,0 +1,19 @@
+#include "graph/chain.h"
+
+bool chain_make(Context *cx, const Digraph *graph, double *weights, Chain *chain) {
+    *chain = (Chain){*graph, weights};
+    uint32_t count = 0;
+    for (uint32_t edge = 0; edge < graph->edge_count; edge++) count += weights[edge] > 0;
+    if (count == graph->edge_count) return true;
+
+    bool *keep = NEW(cx, bool, graph->edge_count);
+    chain->weights = NEW(cx, double, count);
+    if (!keep || !chain->weights) return false;
+    for (uint32_t edge = 0, kept = 0; edge < graph->edge_count; edge++) {
+        keep[edge] = weights[edge] > 0;
+        if (keep[edge]) chain->weights[kept++] = weights[edge];
+    }
+    bool ok = digraph_filter(cx, graph, keep, &chain->graph);
+    memory_free(keep);
+    return ok;
+}

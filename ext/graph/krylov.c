@@ -1,0 +1,144 @@
+#include "graph/krylov.h"
+
+#include "base/cpu.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LANES = 8 };
+
+bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience) {
+    const Digraph *graph = &chain->graph;
+    *k = (Krylov){cx, chain, graph->node_count, patience,
+                  .pinned = NEW_ZEROED(cx, bool, graph->node_count)};
+    k->inward_edge = digraph_reverse(cx, graph, &k->inward);
+    k->inward_weights = NEW(cx, double, graph->edge_count);
+    k->balance = NEW(cx, Precise, k->size);
+    double **vectors[] = {&k->residual,  &k->units,           &k->correction,    &k->shadow,
+                          &k->direction, &k->direction_image, &k->residual_image};
+    for (size_t i = 0; i < COUNT_OF(vectors); i++) *vectors[i] = NEW(cx, double, k->size);
+    if (failed(cx)) return false;
+    krylov_set_units(k, NULL);
+    /* The usual shadow, the first residual, is sparse for one seed and soon breaks down. */
+    Random random = random_stream(0, 0);
+    for (size_t i = 0; i < k->size; i++) k->shadow[i] = random_real(&random);
+    return true;
+}
+
+void krylov_set_units(Krylov *k, const double *sizes) {
+    const Digraph *graph = &k->chain->graph;
+    for (size_t i = 0; i < k->size; i++) k->units[i] = sizes && sizes[i] > 1e-290 ? sizes[i] : 1;
+    for (size_t i = 0; i < k->size; i++)
+        for (uint32_t edge = graph->first[i]; edge < graph->first[i + 1]; edge++)
+            k->inward_weights[k->inward_edge[edge]] =
+                k->chain->weights[edge] * (sizes ? k->units[i] / k->units[graph->target[edge]] : 1);
+}
+
+static inline void precise_add(Precise *sum, double high, double low) {
+    double total = sum->high + high, part = total - sum->high;
+    sum->low += (sum->high - (total - part)) + (high - part) + low;
+    sum->high = total;
+}
+
+/* A flow leaves one state exactly as it reaches the next, so rounded probabilities lose no mass. */
+void krylov_measure(Krylov *k, const Precise *x, const double *supply) {
+    const Digraph *graph = &k->chain->graph;
+    for (size_t i = 0; i < k->size; i++) k->balance[i] = (Precise){supply ? supply[i] : 0, 0};
+    for (size_t i = 0; i < k->size; i++) {
+        if (x[i].high == 0) continue;
+        Precise out = {0, 0};
+        for (uint32_t edge = graph->first[i]; edge < graph->first[i + 1]; edge++) {
+            double p = k->chain->weights[edge], flow = x[i].high * p;
+            double rest = fma(x[i].high, p, -flow) + x[i].low * p;
+            precise_add(&k->balance[graph->target[edge]], flow, rest);
+            precise_add(&out, flow, rest);
+        }
+        precise_add(&k->balance[i], -out.high, -out.low);
+    }
+    k->norm = 0;
+    for (size_t i = 0; i < k->size; i++) {
+        k->residual[i] = k->pinned[i] ? 0 : k->balance[i].high + k->balance[i].low;
+        k->norm += fabs(k->residual[i]) / k->units[i];
+    }
+}
+
+void krylov_sweep(const Krylov *k, double *x, const double *supply) {
+    const uint32_t *first = k->inward.first, *from = k->inward.target;
+    const double *p = k->inward_weights;
+    for (uint32_t state = 0; state < k->size; state++) {
+        if (k->pinned[state]) continue;
+        double even = supply ? supply[state] : 0, odd = 0;
+        uint32_t edge = first[state], end = first[state + 1];
+        for (; edge + 1 < end; edge += 2) {
+            even += p[edge] * x[from[edge]];
+            odd += p[edge + 1] * x[from[edge + 1]];
+        }
+        x[state] = even + (edge < end ? odd + p[edge] * x[from[edge]] : odd);
+    }
+}
+
+/* y = a * x + b * y */
+VECTORISED static void combine(size_t size, double a, const double *x, double b, double *y) {
+    for (size_t i = 0; i < size; i++) y[i] = a * x[i] + b * y[i];
+}
+
+VECTORISED static double dot(size_t size, const double *x, const double *y) {
+    double lanes[LANES] = {0}, total = 0;
+    size_t i = 0;
+    for (; i + LANES <= size; i += LANES)
+        for (int lane = 0; lane < LANES; lane++) lanes[lane] += x[i + lane] * y[i + lane];
+    for (; i < size; i++) total += x[i] * y[i];
+    for (int lane = 0; lane < LANES; lane++) total += lanes[lane];
+    return total;
+}
+
+/* The preconditioned operator: x less a sweep of it. */
+static void apply(const Krylov *k, const double *x, double *image) {
+    memcpy(image, x, k->size * sizeof *x);
+    krylov_sweep(k, image, NULL);
+    combine(k->size, 1, x, -1, image);
+}
+
+/* BiCGSTAB, until the residual has shrunk by `factor`. Whether it did is for the caller to see. */
+static void solve_correction(Krylov *k, double factor) {
+    size_t n = k->size;
+    double *x = k->correction, *r = k->residual;
+    double *p = k->direction, *v = k->direction_image, *t = k->residual_image;
+    memset(x, 0, n * sizeof *x);
+    memset(p, 0, n * sizeof *p);
+    for (size_t i = 0; i < n; i++) r[i] /= k->units[i];
+    krylov_sweep(k, p, r);
+    memcpy(r, p, n * sizeof *r);
+    double goal = dot(n, r, r) * factor * factor, rho = dot(n, k->shadow, r);
+    for (int step = 0; step < k->patience && keep_going(k->cx); step++) {
+        apply(k, p, v);
+        double alpha = rho / dot(n, k->shadow, v);
+        if (!isfinite(alpha)) return;
+        combine(n, alpha, p, 1, x);
+        combine(n, -alpha, v, 1, r);
+        apply(k, r, t);
+        double omega = dot(n, t, r) / dot(n, t, t);
+        if (!isfinite(omega)) return;
+        combine(n, omega, r, 1, x);
+        combine(n, -omega, t, 1, r);
+        double next_rho = dot(n, k->shadow, r), beta = next_rho / rho * (alpha / omega);
+        if (dot(n, r, r) <= goal || !isfinite(beta)) return;
+        combine(n, -omega, v, 1, p);
+        combine(n, 1, r, beta, p);
+        rho = next_rho;
+    }
+}
+
+bool krylov_refine(Krylov *k, Precise *x, const double *supply, double factor) {
+    double before = k->norm;
+    solve_correction(k, MAX(factor, 1e-13));
+    for (size_t i = 0; i < k->size; i++) {
+        Precise sum = {k->correction[i] * k->units[i], 0};
+        precise_add(&sum, x[i].high, x[i].low);
+        x[i] = (Precise){sum.high, 0};
+        precise_add(&x[i], sum.low, 0);
+    }
+    krylov_measure(k, x, supply);
+    return k->norm <= before / 8 && !failed(k->cx);
+}

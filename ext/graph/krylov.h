@@ -1,0 +1,41 @@
+/* Expected visits to the states of a chain until it reaches a pinned one: x (I - Q) = b.
+ *
+ * Corrections come from BiCGSTAB on Gauss-Seidel sweeps. The solution and its residual are kept
+ * with twice a double's digits, so that refinement goes on gaining where the visits run into
+ * billions. */
+#pragma once
+
+#include "graph/chain.h"
+
+/* The exact sum of the two. */
+typedef struct {
+    double high, low;
+} Precise;
+
+typedef struct {
+    Context *cx;
+    const Chain *chain; /* its weights are probabilities */
+    size_t size;
+    int patience; /* the most steps for one correction */
+    bool *pinned; /* the caller's to set; x keeps its value at these states */
+    double *residual, norm;
+    double *units; /* the norm is the sum of |residual| / unit */
+    Digraph inward;
+    uint32_t *inward_edge;
+    double *inward_weights; /* in those units */
+    Precise *balance;
+    double *correction, *shadow, *direction, *direction_image, *residual_image;
+} Krylov;
+
+/* Nothing is pinned yet, and every unit is 1. */
+bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience);
+/* Makes each state count in proportion to the inverse of its size. NULL, or a size that is too
+ * small to invert, stands for 1. */
+void krylov_set_units(Krylov *k, const double *sizes);
+/* One sweep in place: each state that is not pinned becomes its supply, if any, plus its inflow. */
+void krylov_sweep(const Krylov *k, double *x, const double *supply);
+/* Sets the residual, which is `supply`, if any, plus inflow less outflow, and its norm. */
+void krylov_measure(Krylov *k, const Precise *x, const double *supply);
+/* Tries to shrink the residual just measured by `factor`, and measures again. False if that barely
+ * helped. */
+bool krylov_refine(Krylov *k, Precise *x, const double *supply, double factor);

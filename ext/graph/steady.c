@@ -1,0 +1,113 @@
+#include "graph/steady.h"
+
+static bool sum_by_address(Steady *steady) {
+    const LongRun *run = &steady->run;
+    Context *cx = steady->flow->source->cx;
+    uint32_t count = steady->flow->source->address_count;
+    uint32_t *class_of = NEW(cx, uint32_t, count);
+    double *mass = NEW(cx, double, count), *largest = NEW(cx, double, count);
+    if (!class_of || !mass || !largest) return false;
+    steady->class_of = memcpy(class_of, run->classes.of, count * sizeof *class_of);
+    steady->mass = memcpy(mass, run->mass, count * sizeof *mass);
+    for (uint32_t state = count; state < steady->pairs->chain.graph.node_count; state++)
+        largest[steady->pairs->address_of[state]] = mass[steady->pairs->address_of[state]];
+    for (uint32_t state = count; state < steady->pairs->chain.graph.node_count; state++) {
+        uint32_t address = steady->pairs->address_of[state], class = run->classes.of[state];
+        if (class == NO_ID) continue;
+        bool closed = run->period[class], was_closed = steady_period(steady, address);
+        if (was_closed && !closed) continue;
+        mass[address] = run->mass[state] + (closed == was_closed ? mass[address] : 0);
+        if (was_closed && run->mass[state] <= largest[address]) continue;
+        class_of[address] = class;
+        largest[address] = run->mass[state];
+    }
+    memory_free(largest);
+    return true;
+}
+
+bool steady_solve(const Flow *flow, const PairChain *pairs, const Start *start, Steady *steady) {
+    *steady = (Steady){.flow = flow, .pairs = pairs};
+    if (!long_run(flow->source->cx, pairs ? &pairs->chain : &flow->chain, start, &steady->run))
+        return false;
+    steady->class_of = steady->run.classes.of;
+    steady->mass = steady->run.mass;
+    return !pairs || sum_by_address(steady);
+}
+
+ClosedClass *steady_classes(const Steady *steady) {
+    Source *source = steady->flow->source;
+    const Components *classes = &steady->run.classes;
+    ClosedClass *closed = NEW(source->cx, ClosedClass, classes->count);
+    uint32_t *counted_in = NEW_ZEROED(source->cx, uint32_t, source->address_count);
+    if (!closed || !counted_in) return NULL;
+    for (uint32_t number = 0; number < classes->count; number++) {
+        if (!steady->run.period[number] || component_size(classes, number) == 1) continue;
+        ClosedClass class = {0};
+        for (uint32_t at = classes->first[number]; at < classes->first[number + 1]; at++) {
+            uint32_t state = classes->members[at];
+            uint32_t address = steady->pairs ? steady->pairs->address_of[state] : state;
+            class.probability += steady->run.mass[state];
+            if (counted_in[address] == number + 1) continue;
+            counted_in[address] = number + 1;
+            if (class.size++ == 0 ||
+                key_compare(source_address(source, address), source_address(source, class.first),
+                            ADDRESS_WIDTH) < 0)
+                class.first = address;
+        }
+        closed[number] = class;
+    }
+    memory_free(counted_in);
+    return failed(source->cx) ? NULL : closed;
+}
+
+Predecessors *steady_predecessors(const Steady *steady) {
+    const Digraph *graph = &steady->flow->chain.graph;
+    Predecessors *found = NEW_ZEROED(steady->flow->source->cx, Predecessors, graph->node_count);
+    if (!found) return NULL;
+    for (uint32_t address = 0; address < graph->node_count; address++) {
+        if (!steady_reaches(steady, address)) continue;
+        for (uint32_t edge = graph->first[address]; edge < graph->first[address + 1]; edge++)
+            found[graph->target[edge]].all++;
+    }
+    for (uint32_t address = 0; address < graph->node_count; address++)
+        if (out_degree(graph, address) == 1 && found[address].all == 1 &&
+            steady_reaches(steady, address))
+            found[graph->target[graph->first[address]]].single_use++;
+    return found;
+}
+
+typedef struct {
+    const Steady *steady;
+    bool *censored;
+} Censor;
+
+static bool was_cut(const Flow *flow, const Transfers *batch, size_t row) {
+    int64_t since = flow->selection.since, until = flow->selection.until;
+    if (since != NO_NUMBER && batch->time[row] < since) return true;
+    if (until != NO_NUMBER && batch->time[row] >= until) return true;
+    const uint8_t *banned = flow->selection.banned;
+    return (banned[batch->from[row]] & AS_SENDER) || (banned[batch->to[row]] & AS_RECIPIENT);
+}
+
+static void mark_censored(void *arg, const Transfers *batch) {
+    const Censor *censor = arg;
+    const Steady *steady = censor->steady;
+    for (size_t row = 0; row < batch->size; row++) {
+        uint32_t class = steady->class_of[batch->from[row]];
+        if (steady_period(steady, batch->from[row]) && steady->class_of[batch->to[row]] != class &&
+            was_cut(steady->flow, batch, row))
+            censor->censored[class] = true;
+    }
+}
+
+bool *steady_censored(const Steady *steady) {
+    const Flow *flow = steady->flow;
+    Censor censor = {steady, NEW_ZEROED(flow->source->cx, bool, steady->run.classes.count)};
+    if (!censor.censored || !flow_is_cut(flow)) return censor.censored;
+    Selection uncut = flow->uncut;
+    uncut.without_zero |= flow->by_amount;
+    bool dated = flow->selection.since != NO_NUMBER || flow->selection.until != NO_NUMBER;
+    return source_scan(flow->source, &uncut, dated ? WITH_TIME : 0, mark_censored, &censor)
+               ? censor.censored
+               : NULL;
+}
