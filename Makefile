@@ -2,6 +2,7 @@
 # make deps       system packages        make lint     format, linter and warnings
 # make demo       the sample ledger      make bench    against the rivals (B=import picks jobs)
 # make install    under PREFIX           make sanitize the suite under ASan and UBSan
+# make fuzz       the file readers under libFuzzer (needs clang)
 
 PREFIX ?= /usr/local
 BUILD ?= build/release
@@ -26,7 +27,7 @@ SHELL_FILES := .ci/run .ci/install-packages test/bench/run $(wildcard examples/*
 BLACK := black --quiet --line-length 100
 GENERATOR := build/generate
 
-.PHONY: all deps demo test sanitize lint format bench install uninstall clean
+.PHONY: all deps demo test sanitize fuzz lint format bench install uninstall clean
 all: $(LIBRARY)
 
 # `make deps test` must not start compiling while the packages are being installed.
@@ -65,6 +66,29 @@ sanitize:
 	@$(MAKE) test BUILD=build/sanitize LIBRARY=build/sanitize/libchainconc.so LINK_CHECK= \
 	    CFLAGS='-O1 -g $(SANITIZERS)' \
 	    TEST_ENVIRONMENT='LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0'
+
+# `make fuzz F=files FUZZ_SECONDS=60` picks targets. What they find is kept in build/fuzz.
+F ?= files scanner cells
+FUZZ_SECONDS ?= 300
+FUZZ_COMPILE := clang $(LANGUAGE) -DSQLITE_CORE -DSMALL_BLOCKS -O1 -g $(SANITIZERS)
+FUZZED := $(patsubst %.c,build/fuzz/%.o,$(wildcard ext/read/*.c) \
+    $(addprefix ext/base/,$(addsuffix .c,amount context decimal hash hash_avx2 key key_table memory \
+    parallel text timestamp)))
+.PRECIOUS: build/fuzz/%.o build/fuzz/%.fuzzer
+fuzz: $(F:%=build/fuzz/%.run)
+
+build/fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	@$(FUZZ_COMPILE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+-include $(FUZZED:.o=.d)
+
+build/fuzz/%.fuzzer: build/fuzz/test/fuzz/%.o $(FUZZED)
+	@$(FUZZ_COMPILE) -fsanitize=fuzzer -o $@ $^ -lsqlite3 -lz -lm
+
+build/fuzz/%.run: build/fuzz/%.fuzzer
+	@mkdir -p build/fuzz/$*-corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=5 -dict=test/fuzz/words.dict \
+	    -artifact_prefix=build/fuzz/$*- build/fuzz/$*-corpus test/fuzz/seeds
 
 TIDIED := $(patsubst %,build/lint/%.ok,$(filter %.c,$(C_FILES)))
 lint: $(TIDIED)

@@ -2,7 +2,12 @@
 
 #include "base/sqlite.h"
 
-enum { HEAD_SIZE = 128 << 10, BLOCK_SIZE = 256 << 10, MEGABYTE = 1 << 20 };
+#ifdef SMALL_BLOCKS /* so that a fuzzer's inputs cross them */
+enum { HEAD_SIZE = 1024, BLOCK_SIZE = 128 };
+#else
+enum { HEAD_SIZE = 128 << 10, BLOCK_SIZE = 256 << 10 };
+#endif
+enum { MEGABYTE = 1 << 20 };
 
 static void free_context(void *cx) {
     context_free(cx);
