@@ -29,6 +29,8 @@ proc summary {args} {
     lmap path $args { db onecolumn {SELECT $::summary ->> ('$.' || $path)} }
 }
 
+proc total {source} { tcl::mathop::+ {*}[db eval "SELECT value FROM $source"] }
+
 proc skipped {} { db eval {SELECT key, value FROM json_each($::summary, '$.skipped')} }
 
 # Columns of the transfers that `text` gives in a new ledger, with the test's addresses by name.

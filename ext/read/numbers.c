@@ -126,6 +126,7 @@ static bool may_have_exponent(Cell cell) {
 }
 
 const char *number_read_amount(const NumberStyle *style, Cell cell, int shift, ReadAmount *amount) {
+    if (!cell.size) return "is empty";
     amount->rounding = 0;
     amount->looks_rounded = false;
     bool is_hex = cell_starts_hex(cell);
@@ -135,7 +136,7 @@ const char *number_read_amount(const NumberStyle *style, Cell cell, int shift, R
         if (result == PARSE_OK) return NULL;
         if (is_hex) return parse_problem(result);
     }
-    return cell.size ? read_decimal(style, cell, shift, amount) : "is empty";
+    return read_decimal(style, cell, shift, amount);
 }
 
 bool number_read_whole(const NumberStyle *style, Cell cell, int64_t *number) {
