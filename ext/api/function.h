@@ -27,6 +27,7 @@ typedef struct {
 typedef enum {
     COLUMN_INTEGER,
     COLUMN_REAL,
+    COLUMN_NUMERIC, /* a real that is shown as an integer when it is whole */
     COLUMN_TEXT,
     COLUMN_BLOB,
     COLUMN_ADDRESS,

@@ -54,10 +54,6 @@ static const char *time_text(Context *cx, int64_t time) {
     return time == NO_NUMBER ? NULL : text_copy(cx, text);
 }
 
-static const char *hash_text(Context *cx, uint64_t hash) {
-    return text_format(cx, "%016llx", (unsigned long long)hash);
-}
-
 static int64_t count_holders(const Source *source, const Balances *balances) {
     int64_t holders = 0;
     for (size_t id = 0; id < source->address_count; id++)
@@ -106,9 +102,9 @@ static void info(Call *call) {
         TEXT_FACT("token", store->settings.token),
         REAL_FACT("total_supply", source->total_supply),
         INTEGER_FACT("format_version", FORMAT_VERSION),
-        TEXT_FACT("transfers_fingerprint", hash_text(cx, source_fingerprint(source))),
-        TEXT_FACT("balances_fingerprint", balances->values ? hash_text(cx, balances_hash) : NULL),
-        TEXT_FACT("labels_fingerprint", hash_text(cx, labels->fingerprint)),
+        TEXT_FACT("transfers_fingerprint", hash_words(cx, source_fingerprint(source))),
+        TEXT_FACT("balances_fingerprint", balances->values ? hash_words(cx, balances_hash) : NULL),
+        TEXT_FACT("labels_fingerprint", hash_words(cx, labels->fingerprint)),
         TEXT_FACT("note", notes.chars),
     };
     Fact *kept = NEW(cx, Fact, COUNT_OF(facts));
@@ -128,7 +124,7 @@ static void imports(Call *call) {
         result_add_row(call);
         put_text(call, "name", record->name);
         put_text(call, "kind", record->flags & IMPORT_IS_SNAPSHOT ? "balances" : "transfers");
-        put_text(call, "hash", hash_text(call->cx, record->hash));
+        put_text(call, "hash", hash_words(call->cx, record->hash));
         put_integer(call, "rows", record->rows);
         put_integer(call, "added", record->added);
         put_integer(call, "first_block", record->block.first);

@@ -138,6 +138,13 @@ static void read_integer(Call *call, sqlite3_context *sql, ColumnType type, int6
     }
 }
 
+static void read_real(sqlite3_context *sql, ColumnType type, double value) {
+    if (type == COLUMN_NUMERIC && fabs(value) < 0x1p53 && value == floor(value))
+        sqlite3_result_int64(sql, (int64_t)value);
+    else
+        sqlite3_result_double(sql, value);
+}
+
 static void read_sum(const Source *source, sqlite3_context *sql, ColumnType type,
                      const uint64_t *sum) {
     if (type == COLUMN_REAL) {
@@ -155,7 +162,7 @@ void result_read(Call *call, sqlite3_context *sql, int column, size_t row) {
     const char *text = NULL;
     switch (cells->form) {
     case CELLS_NULL: break;
-    case CELLS_REALS: sqlite3_result_double(sql, ((const double *)cells->values)[row]); break;
+    case CELLS_REALS: read_real(sql, type, ((const double *)cells->values)[row]); break;
     case CELLS_INTEGERS:
         read_integer(call, sql, type, ((const int64_t *)cells->values)[row]);
         break;

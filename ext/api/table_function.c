@@ -39,8 +39,8 @@ struct Cursor {
 static int connect(sqlite3 *db, void *user_data, int count, const char *const *words,
                    sqlite3_vtab **out, char **error) {
     (void)count, (void)words;
-    static const char *const TYPES[] = {"INTEGER",    "REAL",     "TEXT",   "BLOB",
-                                        ADDRESS_TYPE, VALUE_TYPE, TIME_TYPE};
+    static const char *const TYPES[] = {"INTEGER", "REAL",       "NUMERIC",  "TEXT",
+                                        "BLOB",    ADDRESS_TYPE, VALUE_TYPE, TIME_TYPE};
     const Registration *registration = user_data;
     const TableFunction *function = registration->declaration;
     Table table = {.db = db, .connection = registration->connection, .function = function};

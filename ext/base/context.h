@@ -32,7 +32,8 @@ void context_pause(Context *cx);
 /* Record an error, from any thread. Formats are SQLite's printf (%q, %Q, %w, %lld, %,lld). */
 void context_fail(Context *cx, int code, const char *format, ...);
 #define fail_with(cx, code, ...) (context_fail(cx, code, __VA_ARGS__), false)
-#define fail(cx, ...) fail_with(cx, 1 /* SQLITE_ERROR */, __VA_ARGS__)
+#define fail(cx, ...) fail_with(cx, PLAIN_ERROR, __VA_ARGS__)
+enum { PLAIN_ERROR = 1 }; /* SQLITE_ERROR, for layers that do not include SQLite */
 bool failed(const Context *cx);
 int context_code(const Context *cx);
 const char *context_message(const Context *cx);

@@ -73,6 +73,16 @@ char *text_copy(Context *cx, const char *string) {
     return text.chars;
 }
 
+char *text_lower(char *string) {
+    for (char *at = string; at && *at; at++)
+        if (*at >= 'A' && *at <= 'Z') *at += 'a' - 'A';
+    return string;
+}
+
+char *hash_words(Context *cx, uint64_t hash) {
+    return text_format(cx, "%016llx", (unsigned long long)hash);
+}
+
 bool text_equals(const char *chars, size_t size, const char *word) {
     return size == strlen(word) && sqlite3_strnicmp(chars, word, (int)size) == 0;
 }

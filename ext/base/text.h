@@ -23,6 +23,10 @@ void text_add_json(Text *text, const char *string);
 char *text_format(Context *cx, const char *format, ...);
 /* NULL for NULL. */
 char *text_copy(Context *cx, const char *string);
+/* Lowers ASCII letters in place. NULL for NULL. */
+char *text_lower(char *string);
+/* Sixteen hexadecimal digits. */
+char *hash_words(Context *cx, uint64_t hash);
 
 static inline bool char_is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');

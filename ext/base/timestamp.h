@@ -3,7 +3,12 @@
 
 #include "base/context.h"
 
-enum { SECONDS_PER_HOUR = 3600, SECONDS_PER_DAY = 86400, TIME_TEXT_SIZE = 20 };
+enum {
+    SECONDS_PER_HOUR = 3600,
+    SECONDS_PER_DAY = 86400,
+    SECONDS_PER_WEEK = 604800,
+    TIME_TEXT_SIZE = 20
+};
 
 typedef struct {
     int year, month, day;

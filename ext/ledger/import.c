@@ -312,7 +312,8 @@ bool importer_finish(Importer *importer, const FileFacts *facts, ImportCounts *c
     if (!import_log_add(store, record) || !store_save_state(store)) return false;
     Text notes = {.cx = store->cx};
     if (*record->wallet)
-        text_add(&notes, "%s has one wallet, %s, in every row", record->name, record->wallet);
+        text_add(&notes, "%s has one wallet, %s, in every row", import_short_name(record),
+                 record->wallet);
     if (!importer->is_snapshot) text_add_note(&notes, import_log_note(store));
     *counts = (ImportCounts){record->added, record->rows - record->added, notes.chars};
     if (!importer->ledger->token) importer->ledger->token = text_copy(store->cx, facts->token);

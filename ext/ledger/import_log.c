@@ -20,6 +20,11 @@ bool import_log_add(Store *store, const ImportRecord *record) {
     return store_put_copy(store, SHADOW_IMPORTS, ++store->state.imports, record, sizeof *record);
 }
 
+const char *import_short_name(const ImportRecord *record) {
+    const char *slash = strrchr(record->name, '/');
+    return slash ? slash + 1 : record->name;
+}
+
 const char *import_log_token(Store *store) {
     if (store->settings.token) return store->settings.token;
     const ImportRecord *all = import_log_read(store);
@@ -72,7 +77,8 @@ static void note_gaps(const Timeline *line, Text *notes) {
                           "the imported history has a gap from %s to %s, between %s and %s",
                           place_words(line, span_of(line, furthest).last),
                           place_words(line, span_of(line, file).first),
-                          line->records[furthest].name, line->records[file].name);
+                          import_short_name(&line->records[furthest]),
+                          import_short_name(&line->records[file]));
         if (span_of(line, file).last > span_of(line, furthest).last) furthest = file;
     }
     if (gaps > 1) text_add(notes, " (and %u more)", gaps - 1);
@@ -89,7 +95,7 @@ static void note_row_cap(const Timeline *line, Text *notes) {
         text_add_item(notes, "; ",
                       "%s ends at an explorer's row cap, so transfers are probably missing: export "
                       "and import the rest",
-                      record->name);
+                      import_short_name(record));
         return;
     }
 }

@@ -22,6 +22,8 @@ typedef struct {
 ImportRecord *import_log_read(Store *store);
 /* The caller saves the state. */
 bool import_log_add(Store *store, const ImportRecord *record);
+/* Without its directory, for notes. */
+const char *import_short_name(const ImportRecord *record);
 /* The ledger's own token, else that of earlier imports, else NULL. */
 const char *import_log_token(Store *store);
 /* Notes on row caps that no other file continues, gaps between files, and a history made of

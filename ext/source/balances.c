@@ -178,7 +178,6 @@ static void settle_debts(Source *source, const Labels *labels, Balances *balance
 }
 
 static const char *note_holdings(const Tally *tally) {
-    enum { LONG_SILENCE = 7 * SECONDS_PER_DAY };
     Source *source = tally->source;
     Text notes = {.cx = source->cx};
     double covered =
@@ -188,7 +187,8 @@ static const char *note_holdings(const Tally *tally) {
                  floor(1000 * covered) / 10);
     int64_t time = tally->snapshot ? tally->snapshot->time : NO_NUMBER;
     if (tally->applied && time != NO_NUMBER &&
-        (time < source->time.first - LONG_SILENCE || time > source->time.last + LONG_SILENCE))
+        (time < source->time.first - SECONDS_PER_WEEK ||
+         time > source->time.last + SECONDS_PER_WEEK))
         text_add_item(&notes, "; ",
                       "the snapshot was rolled across a stretch before %s for which "
                       "there are no transfers",
@@ -240,6 +240,7 @@ Balances *source_balances(Source *source, const Labels *labels, int64_t until) {
                 text_format(cx, "%s, rolled through %,lld transfer%s", balances->origin,
                             tally.applied, tally.applied == 1 ? "" : "s");
     }
+    balances->uses_transfers = tally.applied > 0;
     if (tally.applied) settle_debts(source, labels, balances);
     return failed(cx) ? NULL : balances;
 }

@@ -9,6 +9,7 @@ typedef struct {
     const char *note;   /* what could mislead, or NULL */
     uint64_t fingerprint;
     bool from_transfers; /* no snapshot or table was used */
+    bool uses_transfers; /* some were applied, so faults in the history matter */
     /* When the data cannot give balances, `values` is NULL and this names the cause and remedy. */
     const char *refusal;
     uint32_t negative; /* addresses that came out below zero, mint sources aside */

@@ -113,15 +113,9 @@ static bool read_entries(Reader *reader, const SourceState *state, const char *t
     return !failed(reader->cx);
 }
 
-static char *lower_case(char *text) {
-    for (char *at = text; at && *at; at++)
-        if (*at >= 'A' && *at <= 'Z') *at += 'a' - 'A';
-    return text;
-}
-
 /* Entities that differ only in letter case are one. */
 static uint32_t entity_index(Labels *labels, KeyTable *entities, const char *name) {
-    const char *folded = lower_case(text_copy(entities->cx, name));
+    const char *folded = text_lower(text_copy(entities->cx, name));
     if (!folded) return NO_ID;
     uint32_t index = key_table_add(entities, (Key){(const uint8_t *)folded, strlen(folded)});
     if (index == labels->entity_count) labels->entity_names[labels->entity_count++] = name;
@@ -136,7 +130,7 @@ static void add_label(Labels *labels, KeyTable *entities, Reader *reader, uint32
     for (int column = 0; column < KEPT; column++) {
         uint32_t offset = reader->entries[position].strings[column];
         char *text = reader->strings.chars + offset;
-        strings[column] = !offset ? NULL : column == KIND ? lower_case(text) : text;
+        strings[column] = !offset ? NULL : column == KIND ? text_lower(text) : text;
         hash = XXH3_64bits_withSeed(text, strlen(text), hash);
     }
     labels->fingerprint += hash;

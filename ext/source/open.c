@@ -77,6 +77,9 @@ static void summarise(Source *source) {
     source->address_count = state->dictionary->count;
     for (size_t i = 0; i < state->chunks.count; i++)
         source->rows += (int64_t)state->chunks.items[i].header.rows;
+    int64_t last_id = MAX(chunks_span(&state->chunks, FIELD_FROM).last,
+                          chunks_span(&state->chunks, FIELD_TO).last);
+    source->transfer_ids = source->rows ? (uint32_t)last_id + 1 : 0;
     source->has_counts = chunks_span(&state->chunks, FIELD_TRANSFERS).last > 1;
     source->has_rounding = chunks_span(&state->chunks, FIELD_ROUNDING).last > 0;
     source->time = chunks_span(&state->chunks, FIELD_TIME);

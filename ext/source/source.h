@@ -27,12 +27,13 @@ typedef struct {
     int64_t rows;
     /* Ids are below this. Some belong to no transfer: holders from a snapshot, deleted rows. */
     uint32_t address_count;
-    int limbs;          /* the width of values; no sum or difference of them overflows it */
-    int decimals;       /* value / 10^decimals is tokens */
-    int value_decimals; /* value / 10^value_decimals is the `value` column; 0 on a ledger */
-    bool has_values;    /* without a value column, every value is 1 */
-    bool has_counts;    /* some row stands for several transfers */
-    bool has_rounding;  /* some value was rounded in its file */
+    uint32_t transfer_ids; /* those of transfers are below this, which may be fewer */
+    int limbs;             /* the width of values; no sum or difference of them overflows it */
+    int decimals;          /* value / 10^decimals is tokens */
+    int value_decimals;    /* value / 10^value_decimals is the `value` column; 0 on a ledger */
+    bool has_values;       /* without a value column, every value is 1 */
+    bool has_counts;       /* some row stands for several transfers */
+    bool has_rounding;     /* some value was rounded in its file */
     Span time, block, log_index;
     double total_supply; /* tokens; NaN if not given */
     SourceState *state;

@@ -1,0 +1,182 @@
+/* spec_participants: who is behind a figure. */
+#include "api/spec_arguments.h"
+#include "base/sort.h"
+
+/* A row for each window and participant. */
+typedef struct {
+    const Study *study;
+    size_t count;
+    uint32_t *windows, *ids, *entities;
+    uint64_t *amounts;
+    size_t *first_rows; /* by window */
+    double *totals;     /* by window */
+} Listing;
+
+typedef struct {
+    const Participants *list;
+    const char **names;
+} Entities;
+
+static int compare_entities(void *arg, uint32_t a, uint32_t b) {
+    const Entities *of = arg;
+    uint32_t a_entity = of->list->entities[a], b_entity = of->list->entities[b];
+    if (a_entity == NO_ID || b_entity == NO_ID) return (a_entity == NO_ID) - (b_entity == NO_ID);
+    return strcmp(of->names[a_entity], of->names[b_entity]);
+}
+
+/* Among equal amounts, entities come first, by name, and then addresses. */
+static bool break_ties(const Study *study, const Participants *list, uint32_t *order) {
+    Source *source = study->source;
+    size_t limbs = source->limbs;
+    Entities entities = {list, study->labels->entity_names};
+    for (size_t start = 0, end; start < list->count; start = end) {
+        const uint64_t *amount = list->amounts + order[start] * limbs;
+        for (end = start + 1; end < list->count; end++)
+            if (memcmp(amount, list->amounts + order[end] * limbs, limbs * sizeof *amount) != 0)
+                break;
+        if (end - start > 1 &&
+            !(source_sort_by_address(source, order + start, end - start, list->ids) &&
+              sort_by(source->cx, order + start, end - start, compare_entities, &entities)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_window(Context *scratch, Listing *listing, size_t window,
+                       const Holdings *holdings) {
+    const Study *study = listing->study;
+    Roster roster = study_roster(study, study->specs);
+    size_t limbs = roster.limbs;
+    Participants list;
+    if (!holdings_list(scratch, &roster, holdings, study->countings[0], &list)) return false;
+    uint32_t *order = participants_order(scratch, &list, roster.limbs);
+    if (!order || !break_ties(study, &list, order)) return false;
+    listing->first_rows[window] = listing->count;
+    listing->totals[window] = sum_to_double(list.total.limb, roster.limbs);
+    for (size_t i = 0; i < list.count; i++) {
+        size_t row = listing->count++;
+        listing->windows[row] = (uint32_t)window + 1;
+        listing->ids[row] = list.ids[order[i]];
+        listing->entities[row] = list.entities[order[i]];
+        sum_copy(listing->amounts + row * limbs, list.amounts + order[i] * limbs, roster.limbs);
+    }
+    return true;
+}
+
+static Listing *list_windows(const Study *study) {
+    const Source *source = study->source;
+    Context *cx = source->cx;
+    size_t windows = study_window_count(study, study->specs), most = 0;
+    for (size_t window = 0; window < windows; window++)
+        most += MIN(source->address_count,
+                    spec_has_windows(study->specs) ? flows_rows(&study->flows, window) : SIZE_MAX);
+    Listing *listing = NEW(cx, Listing, 1);
+    if (!listing) return NULL;
+    *listing = (Listing){study,
+                         0,
+                         NEW(cx, uint32_t, most),
+                         NEW(cx, uint32_t, most),
+                         NEW(cx, uint32_t, most),
+                         NEW(cx, uint64_t, most * source->limbs),
+                         NEW(cx, size_t, windows),
+                         NEW(cx, double, windows)};
+    FlowSummer summer = {cx, .address_count = source->transfer_ids};
+    for (size_t window = 0; window < windows && keep_going(cx); window++) {
+        Context *scratch = context_child(cx);
+        Holdings holdings;
+        if (scratch && study_holdings(study, study->specs, window, &summer, &holdings))
+            add_window(scratch, listing, window, &holdings);
+        context_free(scratch);
+    }
+    return failed(cx) ? NULL : listing;
+}
+
+static double share_at(const Listing *listing, size_t row) {
+    int limbs = listing->study->source->limbs;
+    return sum_to_double(listing->amounts + row * limbs, limbs) /
+           listing->totals[listing->windows[row] - 1];
+}
+
+static void read_share(sqlite3_context *sql, const void *listing, size_t row) {
+    sqlite3_result_double(sql, share_at(listing, row));
+}
+
+static void read_points(sqlite3_context *sql, const void *listing, size_t row) {
+    double percent = 100 * share_at(listing, row);
+    sqlite3_result_double(sql, percent * percent);
+}
+
+static void read_rank(sqlite3_context *sql, const void *data, size_t row) {
+    const Listing *listing = data;
+    sqlite3_result_int64(sql, (int64_t)(row - listing->first_rows[listing->windows[row] - 1]) + 1);
+}
+
+static void read_partial(sqlite3_context *sql, const void *data, size_t row) {
+    const Listing *listing = data;
+    const Study *study = listing->study;
+    sqlite3_result_int(sql,
+                       study_window_is_partial(study, study->specs, listing->windows[row] - 1));
+}
+
+static void read_name(sqlite3_context *sql, const void *data, size_t row) {
+    const Listing *listing = data;
+    const Labels *labels = listing->study->labels;
+    const Label *label = labels_find(labels, listing->ids[row]);
+    uint32_t entity = listing->entities[row];
+    const char *name = entity != NO_ID ? labels->entity_names[entity] : label ? label->name : NULL;
+    sqlite3_result_text(sql, name, -1, SQLITE_TRANSIENT);
+}
+
+static void read_address_or_entity(sqlite3_context *sql, const void *data, size_t row) {
+    const Listing *listing = data;
+    char text[KEY_BUFFER_SIZE];
+    if (listing->ids[row] == NO_ID) {
+        read_name(sql, data, row);
+        return;
+    }
+    key_format(source_address(listing->study->source, listing->ids[row]), ADDRESS_WIDTH, text);
+    sqlite3_result_text(sql, text, -1, SQLITE_TRANSIENT);
+}
+
+static void participants(Call *call) {
+    const Study *study = call_single_study(call, 0);
+    const Listing *listing = study ? list_windows(study) : NULL;
+    if (!listing) return;
+    result_rows(call, listing->count);
+    result_ids(call, "window_number", listing->windows);
+    result_computed(call, "rank", read_rank, listing);
+    if (study->specs->by_entity)
+        result_computed(call, "participant", read_address_or_entity, listing);
+    else
+        result_ids(call, "participant", listing->ids);
+    result_computed(call, "name", read_name, listing);
+    result_sums(call, "amount", listing->amounts);
+    result_computed(call, "share", read_share, listing);
+    result_computed(call, "hhi_points", read_points, listing);
+    result_sums(call, "value", listing->amounts);
+    result_computed(call, "partial", read_partial, listing);
+}
+
+static const Argument ARGUMENTS[] = {SOURCE_ARGUMENT, SPEC_ARGUMENTS, {NULL}};
+
+static const Column COLUMNS[] = {
+    {"window_number", COLUMN_INTEGER, "from 1; always 1 for balances and pooled flows"},
+    {"rank", COLUMN_INTEGER, "within the window, from 1"},
+    {"participant", COLUMN_ADDRESS, "the address, or the entity"},
+    {"name", COLUMN_TEXT, "its label"},
+    {"amount", COLUMN_REAL, "in tokens"},
+    {"share", COLUMN_REAL, "of the window's total"},
+    {"hhi_points", COLUMN_REAL, "what it adds to the window's HHI"},
+    {"value", COLUMN_VALUE, "in base units, exact"},
+    {"partial", COLUMN_INTEGER, "1 in a last window that is less than half covered"},
+    {NULL},
+};
+
+static const TableFunction TABLES[] = {
+    {"spec_participants", "Who is behind a figure: each participant of each window, largest first.",
+     "SELECT participant, share FROM spec_participants('sample') WHERE unit = 'entity' LIMIT 5",
+     ARGUMENTS, COLUMNS, .run = participants},
+    {NULL},
+};
+
+const FunctionGroup PARTICIPANT_FUNCTIONS = {"Specifications", .tables = TABLES};

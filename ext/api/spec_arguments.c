@@ -1,0 +1,48 @@
+#include "api/spec_arguments.h"
+
+#include "measure/bands.h"
+
+#include <math.h>
+
+Spec *call_spec(Call *call) {
+    Spec *spec = NEW(call->cx, Spec, 1);
+    if (!spec) return NULL;
+    *spec = (Spec){argument_choice(call, "layer"), argument_choice(call, "population"),
+                   .direction = argument_choice(call, "direction"),
+                   .by_entity = argument_choice(call, "unit")};
+    spec->excluding = excluding_parse(call->cx, spec->layer, argument_text(call, "excluding"));
+    return spec->excluding && period_parse(call->cx, argument_text(call, "period"), &spec->period)
+               ? spec
+               : NULL;
+}
+
+Study *call_study(Call *call, const Spec *specs, size_t count, unsigned columns) {
+    Source *source = call_source(call, columns | specs_columns(specs, count));
+    Study *study = source ? NEW(call->cx, Study, 1) : NULL;
+    if (!study) return NULL;
+    *study = (Study){source, source_labels(source, argument_text(call, "labels")), .specs = specs,
+                     .spec_count = count};
+    return study->labels && call_selection(call, &study->selection) ? study : NULL;
+}
+
+Study *call_single_study(Call *call, unsigned columns) {
+    const Spec *spec = call_spec(call);
+    Study *study = spec ? call_study(call, spec, 1, columns) : NULL;
+    if (!study || !study_read(study)) return NULL;
+    const char *refusal = study_refusal(study, spec);
+    if (refusal) context_fail(call->cx, SQLITE_ERROR, "%s", refusal);
+    return refusal ? NULL : study;
+}
+
+void put_figures(Call *call, const Figures *figures) {
+    put_real(call, "participants", figures->participants);
+    put_real(call, "total", figures->total);
+    put_real(call, "gini", figures->gini);
+    put_real(call, "hhi", figures->hhi);
+    put_real(call, "nakamoto", figures->nakamoto);
+    put_real(call, "top10_share", figures->top10_share);
+    put_real(call, "top1pct_share", figures->top1pct_share);
+    put_text(call, "band", isnan(figures->hhi) ? NULL : hhi_band(figures->hhi, 2023));
+    put_text(call, "band_2010", isnan(figures->hhi) ? NULL : hhi_band(figures->hhi, 2010));
+    put_real(call, "label_coverage", figures->label_coverage);
+}

@@ -1,0 +1,98 @@
+#include "measure/flows.h"
+
+#include "base/cpu.h"
+
+/* Pages and slabs start small and double, so that a window wastes at most half its memory. */
+enum {
+    SMALLEST_PAGE = 4,
+    LARGEST_PAGE = 4096,
+    SMALLEST_SLAB = 1 << 15,
+    LARGEST_SLAB = (1 << 19) - 16
+};
+
+bool flows_begin(Context *cx, const Windows *windows, int limbs, Flows *flows) {
+    *flows = (Flows){cx, *windows, limbs, .pages = NEW_ZEROED(cx, FlowPage *, windows->count)};
+    return flows->pages != NULL;
+}
+
+static FlowPage *add_page(Flows *flows, uint32_t window) {
+    FlowPage *last = flows->pages[window];
+    uint32_t capacity = last ? MIN(2 * last->capacity, LARGEST_PAGE) : SMALLEST_PAGE;
+    size_t words = sizeof *last / sizeof *flows->slab + capacity * (1 + flows->limbs);
+    if (words > flows->slab_words) {
+        size_t slab_words = flows->words_cut > SMALLEST_SLAB ? LARGEST_SLAB : SMALLEST_SLAB;
+        flows->slab = NEW(flows->cx, uint64_t, slab_words);
+        flows->slab_words = flows->slab ? slab_words : 0;
+        if (!flows->slab) return NULL;
+    }
+    FlowPage *page = (void *)flows->slab;
+    flows->slab += words;
+    flows->slab_words -= words;
+    flows->words_cut += words;
+    *page = (FlowPage){last, 0, capacity};
+    return flows->pages[window] = page;
+}
+
+ALWAYS_INLINE void file_rows(Flows *flows, const Transfers *batch, const uint32_t *windows,
+                             const uint16_t *rows, size_t count, int limbs) {
+    FlowPage **pages = flows->pages;
+    const Transfers columns = *batch;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = rows[i];
+        FlowPage *page = pages[windows[row]];
+        if (!page || page->count == page->capacity) page = add_page(flows, windows[row]);
+        if (!page) return;
+        uint64_t *record = page->records + page->count++ * (1 + limbs);
+        record[0] = (uint64_t)columns.to[row] << 32 | columns.from[row];
+        sum_copy(record + 1, columns.value + row * limbs, limbs);
+    }
+}
+
+void flows_add(Flows *flows, const Transfers *batch, const uint16_t *rows, size_t count) {
+    uint32_t windows[MAX_BATCH];
+    windows_assign(&flows->windows, batch, windows);
+    if (flows->limbs == NARROW_LIMBS)
+        file_rows(flows, batch, windows, rows, count, NARROW_LIMBS);
+    else
+        file_rows(flows, batch, windows, rows, count, WIDE_LIMBS);
+}
+
+size_t flows_rows(const Flows *flows, size_t window) {
+    size_t rows = 0;
+    for (const FlowPage *page = flows->pages[window]; page; page = page->next) rows += page->count;
+    return rows;
+}
+
+/* Without a branch, since whether an address is new to the window cannot be predicted. */
+ALWAYS_INLINE uint32_t sum_pages(const FlowPage *page, int shift, FlowSummer *summer, int limbs) {
+    uint32_t count = 0, *places = summer->places, *ids = summer->ids;
+    uint64_t *amounts = summer->amounts;
+    for (; page; page = page->next) {
+        const uint64_t *record = page->records, *end = record + page->count * (1 + limbs);
+        for (; record < end; record += 1 + limbs) {
+            uint32_t id = (uint32_t)(record[0] >> shift), place = places[id], is_new = place == 0;
+            ids[count] = id;
+            sum_clear(amounts + (size_t)count * limbs, limbs);
+            count += is_new;
+            places[id] = place |= count & -is_new;
+            sum_add(amounts + (size_t)(place - 1) * limbs, record + 1, limbs);
+        }
+    }
+    return count;
+}
+
+bool flows_sum(const Flows *flows, size_t window, Direction direction, FlowSummer *summer,
+               Holdings *holdings) {
+    size_t most = MIN(flows_rows(flows, window), summer->address_count) + 1;
+    if (!summer->places) summer->places = NEW_ZEROED(summer->cx, uint32_t, summer->address_count);
+    if (!summer->places || !RESERVE(summer->cx, summer->ids, summer->id_capacity, most) ||
+        !RESERVE(summer->cx, summer->amounts, summer->amount_capacity, most * flows->limbs))
+        return false;
+    int shift = direction == FLOW_IN ? 32 : 0;
+    uint32_t count = flows->limbs == NARROW_LIMBS
+                         ? sum_pages(flows->pages[window], shift, summer, NARROW_LIMBS)
+                         : sum_pages(flows->pages[window], shift, summer, WIDE_LIMBS);
+    for (uint32_t i = 0; i < count; i++) summer->places[summer->ids[i]] = 0;
+    *holdings = (Holdings){count, summer->ids, summer->amounts};
+    return true;
+}

@@ -1,0 +1,235 @@
+#include "measure/holdings.h"
+
+#include "base/cpu.h"
+#include "base/sort.h"
+#include "measure/inequality.h"
+
+#include <math.h>
+
+static inline uint32_t id_at(const Holdings *holdings, size_t i) {
+    return holdings->ids ? holdings->ids[i] : (uint32_t)i;
+}
+
+static inline bool is_enough(const Roster *roster, const uint64_t *amount, int limbs) {
+    if (!roster->least) return !sum_is_zero(amount, limbs);
+    return !sum_is_zero(amount, limbs) &&
+           sum_compare(sum_widen(amount, limbs).limb, roster->least->limb, WIDE_LIMBS) >= 0;
+}
+
+static bool is_counted(Counting counting, uint8_t marks) {
+    return !(marks & counting.excluded) && (!counting.active_only || marks & MARK_ACTIVE);
+}
+
+/* A position in the holdings, under its entity so that sorting brings an entity's together. */
+static uint64_t member_key(const Roster *roster, uint32_t id, size_t position) {
+    uint32_t entity =
+        roster->marks[id] & MARK_ENTITY ? labels_find(roster->labels, id)->entity : NO_ID;
+    return (uint64_t)entity << 32 | position;
+}
+
+static void add_participant(Participants *list, uint32_t id, uint32_t entity,
+                            const uint64_t *amount, int limbs) {
+    if (entity == NO_ID || !list->count || list->entities[list->count - 1] != entity) {
+        list->ids[list->count] = entity == NO_ID ? id : NO_ID;
+        list->entities[list->count] = entity;
+        sum_clear(list->amounts + list->count++ * limbs, limbs);
+    }
+    sum_add(list->amounts + (list->count - 1) * limbs, amount, limbs);
+    sum_add(list->total.limb, amount, limbs);
+}
+
+/* Adds sorted members, and returns the amount of those that have an entity. */
+static double add_members(Participants *list, const Roster *roster, const Holdings *holdings,
+                          Counting counting, const uint64_t *members, size_t count) {
+    Sum covered = {{0}};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t position = (uint32_t)members[i], entity = members[i] >> 32;
+        uint32_t id = id_at(holdings, position);
+        const uint64_t *amount = holdings->amounts + (size_t)position * roster->limbs;
+        if (!is_counted(counting, roster->marks[id])) continue;
+        add_participant(list, id, counting.by_entity ? entity : NO_ID, amount, roster->limbs);
+        if (entity != NO_ID) sum_add(covered.limb, amount, roster->limbs);
+    }
+    return sum_to_double(covered.limb, roster->limbs);
+}
+
+static bool allocate(Context *cx, size_t most, int limbs, Participants *list) {
+    *list = (Participants){.ids = NEW(cx, uint32_t, most),
+                           .entities = NEW(cx, uint32_t, most),
+                           .amounts = NEW(cx, uint64_t, most * limbs)};
+    return list->ids && list->entities && list->amounts;
+}
+
+bool holdings_list(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
+                   Participants *participants) {
+    int limbs = roster->limbs;
+    size_t count = 0;
+    uint64_t *members = NEW(cx, uint64_t, MIN(holdings->count, roster->labels->count));
+    if (!members || !allocate(cx, holdings->count, limbs, participants)) return false;
+    for (size_t i = 0; i < holdings->count; i++) {
+        uint32_t id = id_at(holdings, i);
+        const uint64_t *amount = holdings->amounts + i * limbs;
+        if (!is_enough(roster, amount, limbs) || !is_counted(counting, roster->marks[id])) continue;
+        if (roster->marks[id] & MARK_ENTITY)
+            members[count++] = member_key(roster, id, i);
+        else
+            add_participant(participants, id, NO_ID, amount, limbs);
+    }
+    if (!sort_keys(cx, members, count)) return false;
+    add_members(participants, roster, holdings, counting, members, count);
+    memory_free(members);
+    return true;
+}
+
+typedef struct {
+    const uint64_t *amounts;
+    size_t limbs;
+} Amounts;
+
+static int larger_first(void *arg, uint32_t a, uint32_t b) {
+    const Amounts *of = arg;
+    return sum_compare(of->amounts + b * of->limbs, of->amounts + a * of->limbs, (int)of->limbs);
+}
+
+uint32_t *participants_order(Context *cx, const Participants *participants, int limbs) {
+    size_t count = participants->count;
+    uint32_t *order = NEW(cx, uint32_t, count);
+    uint64_t *keys = NEW(cx, uint64_t, count);
+    if (!order || !keys) return NULL;
+    for (size_t i = 0; i < count; i++) {
+        order[i] = (uint32_t)i;
+        keys[i] = ~real_key(sum_to_double(participants->amounts + i * limbs, limbs));
+    }
+    bool sorted = sort_items(cx, keys, order, count) &&
+                  sort_by(cx, order, count, larger_first, &(Amounts){participants->amounts, limbs});
+    memory_free(keys);
+    return sorted ? order : NULL;
+}
+
+static double exact_nakamoto(Context *cx, const Roster *roster, const Holdings *holdings,
+                             Counting counting) {
+    int limbs = roster->limbs;
+    Participants all;
+    if (!holdings_list(cx, roster, holdings, counting, &all)) return NAN;
+    const uint32_t *order = participants_order(cx, &all, limbs);
+    Sum top = {{0}}, rest = all.total;
+    size_t count = 0;
+    for (; order && count < all.count && sum_compare(top.limb, rest.limb, limbs) < 0; count++) {
+        sum_add(top.limb, all.amounts + (size_t)order[count] * limbs, limbs);
+        sum_subtract(rest.limb, all.amounts + (size_t)order[count] * limbs, limbs);
+    }
+    memory_free(all.ids);
+    memory_free(all.entities);
+    memory_free(all.amounts);
+    memory_free((void *)order);
+    return (double)count;
+}
+
+/* Holdings in two parts: ordinary addresses, which every counting takes as they are, and members,
+ * which some counting excludes or merges. */
+typedef struct {
+    Context *cx;
+    const Roster *roster;
+    const Holdings *holdings;
+    uint64_t *keys; /* of the ordinary ones: the amount's bits as a double, then whether active */
+    size_t ordinary;
+    uint64_t *members;
+    size_t member_count;
+    Ranked ranked[2]; /* the ordinary ones: all, and the active */
+    Participants few;
+    double *few_values;
+} Split;
+
+ALWAYS_INLINE void split_amounts(Split *split, uint8_t special, int limbs) {
+    const Roster roster = *split->roster;
+    const Holdings holdings = *split->holdings;
+    uint64_t *keys = split->keys;
+    size_t ordinary = 0;
+    for (size_t i = 0; i < holdings.count; i++) {
+        const uint64_t *amount = holdings.amounts + i * limbs;
+        uint32_t id = id_at(&holdings, i);
+        uint8_t marks = roster.marks[id];
+        bool enough = is_enough(&roster, amount, limbs);
+        if (marks & special) {
+            if (enough) split->members[split->member_count++] = member_key(&roster, id, i);
+            continue;
+        }
+        keys[ordinary] = real_key(sum_to_double(amount, limbs)) << 1 | (marks & MARK_ACTIVE);
+        ordinary += enough;
+    }
+    split->ordinary = ordinary;
+}
+
+/* The values of all take the keys' place. */
+static bool rank_ordinary(Split *split, bool with_active) {
+    uint64_t *keys = split->keys;
+    double *active = with_active ? NEW(split->cx, double, split->ordinary + 1) : NULL;
+    if (failed(split->cx) || !sort_keys(split->cx, keys, split->ordinary)) return false;
+    size_t active_count = 0;
+    for (size_t i = 0; i < split->ordinary; i++) {
+        uint64_t bits = keys[i] >> 1;
+        if (active) memcpy(&active[active_count], &bits, sizeof bits);
+        active_count += keys[i] & MARK_ACTIVE;
+        memcpy(&keys[i], &bits, sizeof bits);
+    }
+    return ranked_summarise(split->cx, (void *)keys, split->ordinary, &split->ranked[0]) &&
+           (!active || ranked_summarise(split->cx, active, active_count, &split->ranked[1]));
+}
+
+static bool measure(Split *split, Counting counting, Figures *figures) {
+    Participants *few = &split->few;
+    int limbs = split->roster->limbs;
+    few->count = 0;
+    double covered = add_members(few, split->roster, split->holdings, counting, split->members,
+                                 split->member_count);
+    for (size_t i = 0; i < few->count; i++)
+        split->few_values[i] = sum_to_double(few->amounts + i * limbs, limbs);
+    if (!sort_reals(split->cx, split->few_values, few->count)) return false;
+
+    Population all = {&split->ranked[counting.active_only], split->few_values, few->count};
+    size_t size = population_size(&all);
+    double total = population_total(&all);
+    bool too_close;
+    double nakamoto = (double)population_fewest(&all, total / 2, &too_close);
+    if (size && too_close)
+        nakamoto = exact_nakamoto(split->cx, split->roster, split->holdings, counting);
+    *figures = (Figures){(double)size,
+                         total,
+                         population_gini(&all),
+                         population_hhi(&all),
+                         size ? nakamoto : NAN,
+                         population_top_share(&all, 10),
+                         population_top_share(&all, (size + 99) / 100),
+                         size ? fmin(covered / total, 1) : NAN};
+    return !failed(split->cx);
+}
+
+bool holdings_measure(Context *cx, const Roster *roster, const Holdings *holdings,
+                      const Counting *countings, size_t count, Figures *figures) {
+    uint8_t special = MARK_ENTITY;
+    bool with_active = false;
+    for (size_t i = 0; i < count; i++) {
+        special |= countings[i].excluded;
+        with_active |= countings[i].active_only;
+    }
+    Context *scratch = context_child(cx);
+    if (!scratch) return false;
+    size_t most_members = MIN(holdings->count, roster->labels->count);
+    Split split = {scratch,
+                   roster,
+                   holdings,
+                   NEW(scratch, uint64_t, holdings->count + 1),
+                   .members = NEW(scratch, uint64_t, most_members),
+                   .few_values = NEW(scratch, double, most_members)};
+    bool going = split.keys && split.members && split.few_values &&
+                 allocate(scratch, most_members, roster->limbs, &split.few);
+    if (going && roster->limbs == NARROW_LIMBS)
+        split_amounts(&split, special, NARROW_LIMBS);
+    else if (going)
+        split_amounts(&split, special, WIDE_LIMBS);
+    going = going && sort_keys(scratch, split.members, split.member_count) &&
+            rank_ordinary(&split, with_active);
+    for (size_t i = 0; going && i < count; i++) going = measure(&split, countings[i], &figures[i]);
+    context_free(scratch);
+    return going;
+}

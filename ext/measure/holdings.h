@@ -1,0 +1,54 @@
+/* From exact amounts by address to participants, and the figures of their concentration. */
+#pragma once
+
+#include "source/labels.h"
+
+/* Balances, or one window's flows. Amounts may be zero. */
+typedef struct {
+    size_t count;
+    const uint32_t *ids; /* NULL: amount i is address i's */
+    const uint64_t *amounts;
+} Holdings;
+
+/* Bits in the marks of an address. Those from FIRST_EXCLUSION up are each one choice of
+ * `excluding`. */
+enum { MARK_ACTIVE = 1, MARK_ENTITY = 2, MARK_MINT_OR_BURN = 4, FIRST_EXCLUSION = 8 };
+
+/* What holds for every way of counting. */
+typedef struct {
+    int limbs;
+    const uint8_t *marks; /* by address id */
+    const Labels *labels;
+    const Sum *least; /* an address with less is left out; may be NULL */
+} Roster;
+
+/* One way of counting. Addresses are excluded first, and then merged. */
+typedef struct {
+    uint8_t excluded; /* marks */
+    bool active_only, by_entity;
+} Counting;
+
+/* NaN where there is no participant. */
+typedef struct {
+    double participants, total; /* the total is in the source's units */
+    double gini, hhi, nakamoto, top10_share, top1pct_share;
+    double label_coverage; /* the share of addresses that have an entity */
+} Figures;
+
+/* The figures for each way of counting, with one sort for all. Runs on any thread. */
+bool holdings_measure(Context *cx, const Roster *roster, const Holdings *holdings,
+                      const Counting *countings, size_t count, Figures *figures);
+
+/* Those with a positive amount, in no particular order. */
+typedef struct {
+    size_t count;
+    uint32_t *ids;      /* NO_ID for an entity */
+    uint32_t *entities; /* NO_ID for an address */
+    uint64_t *amounts;
+    Sum total;
+} Participants;
+
+bool holdings_list(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
+                   Participants *participants);
+/* Their positions, largest exact amount first; ties keep their order. */
+uint32_t *participants_order(Context *cx, const Participants *participants, int limbs);

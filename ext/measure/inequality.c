@@ -1,0 +1,114 @@
+#include "measure/inequality.h"
+
+#include <math.h>
+
+enum { STRIDE = 64 };
+
+/* Adding block by block, smallest first, keeps the rounding error near 1e-15. */
+bool ranked_summarise(Context *cx, const double *ascending, size_t count, Ranked *ranked) {
+    double *before = cx ? NEW(cx, double, count / STRIDE + 1) : NULL;
+    if (cx && !before) return false;
+    long double total = 0, squares = 0, by_rank = 0;
+    for (size_t start = 0; start <= count; start += STRIDE) {
+        if (before) before[start / STRIDE] = (double)total;
+        double sum = 0, square_sum = 0, by_offset = 0, offset = 1;
+        for (size_t i = start; i < MIN(start + STRIDE, count); i++) {
+            sum += ascending[i];
+            square_sum += ascending[i] * ascending[i];
+            by_offset += offset++ * ascending[i];
+        }
+        total += sum;
+        squares += square_sum;
+        by_rank += (long double)start * sum + by_offset;
+    }
+    *ranked = (Ranked){ascending, count, (double)total, (double)squares, (double)by_rank, before};
+    return true;
+}
+
+double population_total(const Population *population) {
+    double total = 0;
+    for (size_t i = 0; i < population->few_count; i++) total += population->few[i];
+    return total + population->many->total;
+}
+
+static size_t count_below(const Ranked *ranked, size_t at_least, double value) {
+    size_t low = at_least;
+    for (size_t high = ranked->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (ranked->values[middle] < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static double total_from(const Ranked *ranked, size_t place) {
+    double below = ranked->before[place / STRIDE];
+    for (size_t i = place / STRIDE * STRIDE; i < place; i++) below += ranked->values[i];
+    return ranked->total - below;
+}
+
+/* Walks both lists from the largest value down. */
+typedef struct {
+    const Population *population;
+    size_t many, few; /* how many of each are left */
+} Descent;
+
+static Descent descend(const Population *population) {
+    return (Descent){population, population->many->count, population->few_count};
+}
+
+static inline double next_largest(Descent *at) {
+    const double *many = at->population->many->values, *few = at->population->few;
+    return at->few && (!at->many || few[at->few - 1] >= many[at->many - 1]) ? few[--at->few]
+                                                                            : many[--at->many];
+}
+
+static bool all_equal(const Population *population) {
+    Descent at = descend(population);
+    double largest = next_largest(&at);
+    return (!population->many->count || population->many->values[0] == largest) &&
+           (!population->few_count || population->few[0] == largest);
+}
+
+double population_gini(const Population *population) {
+    const Ranked *many = population->many;
+    double total = population_total(population), size = (double)population_size(population);
+    if (total == 0) return NAN;
+    if (all_equal(population)) return 0;
+    /* Each of the few takes a rank, and raises by one the rank of every larger value. */
+    long double by_rank = many->by_rank;
+    for (size_t i = 0, place = 0; i < population->few_count; i++) {
+        place = count_below(many, place, population->few[i]);
+        by_rank += (double)(place + i + 1) * population->few[i] + total_from(many, place);
+    }
+    return fmax((double)((2 * by_rank / total - (size + 1)) / size), 0);
+}
+
+double population_hhi(const Population *population) {
+    double total = population_total(population), squares = 0;
+    if (total == 0) return NAN;
+    if (all_equal(population)) return 10000 / (double)population_size(population);
+    for (size_t i = 0; i < population->few_count; i++)
+        squares += population->few[i] * population->few[i];
+    return 10000 * (squares + population->many->squares) / (total * total);
+}
+
+double population_top_share(const Population *population, size_t count) {
+    double total = population_total(population);
+    if (count >= population_size(population)) return total == 0 ? NAN : 1;
+    long double top = 0;
+    for (Descent at = descend(population); count; count--) top += next_largest(&at);
+    return total == 0 ? NAN : fmin((double)(top / total), 1);
+}
+
+size_t population_fewest(const Population *population, double amount, bool *too_close) {
+    const double doubt = 1e-12 * population_total(population);
+    size_t count = 0, size = population_size(population);
+    long double reached = 0;
+    for (Descent at = descend(population); count < size && reached < amount - doubt; count++)
+        reached += next_largest(&at);
+    *too_close = reached <= amount + doubt;
+    return count;
+}
