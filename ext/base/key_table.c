@@ -1,8 +1,9 @@
 #include "base/key_table.h"
 
+#include "base/cpu.h"
 #include "base/hash.h"
 
-enum { LOOKAHEAD = 16, FEWEST_SLOT_BITS = 6 };
+enum { LOOKAHEAD = 32, FEWEST_SLOT_BITS = 6 };
 
 static size_t home_slot(const KeyTable *table, uint64_t hash) {
     return hash >> (64 - table->slot_bits);
@@ -50,15 +51,31 @@ static bool append_key(KeyTable *table, Key key) {
     return true;
 }
 
+/* The second wait for memory: the key that the slot, fetched earlier, leads to. Its place is a
+ * guess that holds when all keys have one size. */
+ALWAYS_INLINE void prefetch_key(const KeyTable *table, Key key, uint64_t hash) {
+    uint64_t entry = table->slots[home_slot(table, hash)];
+    size_t id = entry >> 32 == hash >> 32 ? (uint32_t)entry : 0;
+    __builtin_prefetch(&table->ends[id]);
+    size_t end = MIN(id * key.size, table->byte_capacity);
+    if (!table->bytes) return;
+    __builtin_prefetch(table->bytes + end);
+    __builtin_prefetch(table->bytes + end - MIN(end, key.size));
+}
+
 bool key_table_add_many(KeyTable *table, const Key *keys, const uint64_t *hashes, size_t count,
                         uint32_t *ids) {
     size_t most = table->count + count;
     if (!grow_slots(table, most) || !RESERVE(table->cx, table->ends, table->end_capacity, most + 1))
         return false;
     table->ends[0] = 0;
+    for (size_t i = 1; i < MIN(count, LOOKAHEAD); i++)
+        __builtin_prefetch(&table->slots[home_slot(table, hashes[i])]);
     for (size_t i = 0; i < count; i++) {
         if (i + LOOKAHEAD < count)
             __builtin_prefetch(&table->slots[home_slot(table, hashes[i + LOOKAHEAD])]);
+        if (i + LOOKAHEAD / 2 < count)
+            prefetch_key(table, keys[i + LOOKAHEAD / 2], hashes[i + LOOKAHEAD / 2]);
         uint64_t *slot = probe(table, keys[i], hashes[i]);
         if (!*slot) {
             if (!append_key(table, keys[i])) return false;

@@ -128,7 +128,32 @@ static bool parse_unix_time(const char *text, size_t size, int64_t *time) {
            integer_parse(text, point - text, &number) && time_from_number(number, time);
 }
 
+/* Takes eight characters like `12:34:56` at once, if `pattern` is they with 0 for each digit. */
+static inline bool take_pairs(const char *text, const char pattern[8], int pairs[3]) {
+    uint64_t chars, zeros;
+    memcpy(&chars, text, sizeof chars);
+    memcpy(&zeros, pattern, sizeof zeros);
+    uint64_t digits = chars ^ zeros, tens = digits * 10 + (digits >> 8);
+    for (int i = 0; i < 3; i++) pairs[i] = (int)(tens >> 24 * i & 0xff);
+    return !((digits | (digits + 0x76767f76767f7676ULL)) & 0x8080808080808080ULL);
+}
+
+/* `YYYY-MM-DD HH:MM:SS` in UTC, as nearly every export has it. */
+static bool parse_usual_time(const char *text, size_t size, int64_t *time) {
+    bool is_utc = size == 19 || (size == 20 && text[19] == 'Z') ||
+                  (size == 23 && memcmp(text + 19, " UTC", 4) == 0);
+    int day[3], clock[3];
+    if (!is_utc || text[0] != '2' || text[1] != '0' || (text[10] != ' ' && text[10] != 'T') ||
+        !take_pairs(text + 2, "00-00-00", day) || !take_pairs(text + 11, "00:00:00", clock))
+        return false;
+    Date date = {2000 + day[0], day[1], day[2]};
+    if (!date_is_valid(date) || clock[0] > 23 || clock[1] > 59 || clock[2] > 59) return false;
+    *time = days_from_date(date) * SECONDS_PER_DAY + (clock[0] * 60 + clock[1]) * 60 + clock[2];
+    return true;
+}
+
 bool time_parse(const char *text, size_t size, int64_t *time) {
+    if (parse_usual_time(text, size, time)) return true;
     text_trim(&text, &size);
     Scanner in = {text, text + size};
     Date date = {.month = 1, .day = 1};
