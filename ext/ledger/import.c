@@ -11,6 +11,7 @@
 #include "ledger/pending.h"
 #include "ledger/repeats.h"
 #include "ledger/snapshots.h"
+#include "ledger/writeback.h"
 
 #include <pthread.h>
 
@@ -51,6 +52,7 @@ struct Importer {
     size_t wave_rows;
     Stager survivors;
     Snapshot snapshot;
+    Writeback writeback;
 };
 
 static Importer *importer_new(Context *parent, LedgerWriter *ledger, const char *file) {
@@ -213,6 +215,7 @@ static bool write_chunks(Importer *importer, ChunkList *chunks) {
             chunk_write(importer->store, chunk);
         }
         chunk_unload(chunk);
+        writeback_after_chunk(&importer->writeback, importer->store);
     }
     chunks->count = 0;
     return !failed(importer->cx);

@@ -139,10 +139,10 @@ static bool convert_value(const Converter *in, const Screened *screened, Transfe
         if (details->is_scaled) details->scale = places_in(reading, screened->value);
         shift = details->scale;
     }
-    ReadAmount amount;
+    ReadAmount amount = {.value = &row->value};
     const char *problem = number_read_amount(&reading->numbers, screened->value, shift, &amount);
     if (problem) return bad_cell(in, FIELD_VALUE, screened->value, problem);
-    row->value = amount.value;
+
     row->rounding = amount.rounding;
     in->batch->tally.rounded += amount.looks_rounded;
     return true;

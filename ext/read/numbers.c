@@ -108,7 +108,7 @@ static const char *read_decimal(const NumberStyle *style, Cell cell, int shift,
     Decimal decimal;
     if (!decimal_scan(plain.text, plain.size, &decimal)) return parse_problem(PARSE_NOT_A_NUMBER);
     if (decimal.negative) return parse_problem(PARSE_NEGATIVE);
-    ParseResult result = decimal_to_words(&decimal, shift, amount->value.limb, AMOUNT_LIMBS);
+    ParseResult result = decimal_to_words(&decimal, shift, amount->value->limb, AMOUNT_LIMBS);
     if (result == PARSE_TOO_LARGE) return parse_problem(result);
     if (result == PARSE_ROUNDED && !(style->float_digits && shift) && !is_noise(&decimal, shift))
         return shift
@@ -132,7 +132,7 @@ const char *number_read_amount(const NumberStyle *style, Cell cell, int shift, R
     bool is_hex = cell_starts_hex(cell);
     if (is_hex) *cell.text = '0';
     if (is_hex || (style->mark == '.' && !style->float_digits && !may_have_exponent(cell))) {
-        ParseResult result = amount_parse(cell.text, cell.size, shift, &amount->value);
+        ParseResult result = amount_parse(cell.text, cell.size, shift, amount->value);
         if (result == PARSE_OK) return NULL;
         if (is_hex) return parse_problem(result);
     }

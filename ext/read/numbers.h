@@ -27,7 +27,7 @@ char number_mark(Cell cell);
 bool number_shape(Cell cell, char mark, NumberShape *shape);
 
 typedef struct {
-    Amount value;
+    Amount *value;    /* where to put it */
     uint8_t rounding; /* as in Transfer */
     bool looks_rounded;
 } ReadAmount;

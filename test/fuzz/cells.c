@@ -4,12 +4,13 @@
 #include "read/dates.h"
 
 static void check_amount(const NumberStyle *style, Cell cell, int decimals) {
-    ReadAmount read, again;
+    Amount first, second;
+    ReadAmount read = {.value = &first}, again = {.value = &second};
     if (number_read_amount(style, cell, decimals, &read)) return;
     char text[SUM_TEXT_SIZE];
-    Cell written = {text, sum_format(sum_of_amount(&read.value).limb, WIDE_LIMBS, decimals, text)};
+    Cell written = {text, sum_format(sum_of_amount(&first).limb, WIDE_LIMBS, decimals, text)};
     require(!number_read_amount(&(NumberStyle){.mark = '.'}, written, decimals, &again));
-    require(memcmp(&read.value, &again.value, sizeof read.value) == 0);
+    require(memcmp(&first, &second, sizeof first) == 0);
     require(read.rounding <= MAX_DECIMALS + 1);
 }
 
