@@ -90,3 +90,25 @@ bool strong_components(Context *cx, const Digraph *graph, const uint32_t *roots,
     *components = search.found;
     return true;
 }
+
+static inline uint32_t find_root(uint32_t *parent, uint32_t node) {
+    for (; parent[node] != node; node = parent[node]) parent[node] = parent[parent[node]];
+    return node;
+}
+
+uint32_t *weak_components(Context *cx, const Digraph *graph) {
+    uint32_t *parent = NEW(cx, uint32_t, graph->node_count);
+    if (!parent) return NULL;
+    for (uint32_t node = 0; node < graph->node_count; node++) parent[node] = node;
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        if ((uint16_t)node == 0 && !keep_going(cx)) return NULL;
+        uint32_t root = find_root(parent, node);
+        for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
+            uint32_t other = find_root(parent, graph->target[edge]);
+            parent[MAX(root, other)] = MIN(root, other);
+            root = MIN(root, other);
+        }
+    }
+    for (uint32_t node = 0; node < graph->node_count; node++) parent[node] = parent[parent[node]];
+    return parent;
+}

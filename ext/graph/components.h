@@ -1,4 +1,4 @@
-/* Strongly connected components. */
+/* Strongly and weakly connected components. */
 #pragma once
 
 #include "graph/digraph.h"
@@ -18,3 +18,5 @@ static inline uint32_t component_size(const Components *components, uint32_t com
  * them leads to the lower number. Tarjan's method without recursion: O(nodes + edges). */
 bool strong_components(Context *cx, const Digraph *graph, const uint32_t *roots,
                        uint32_t root_count, Components *components);
+/* For each node the lowest node of its weak component. Union-find: about O(nodes + edges). */
+uint32_t *weak_components(Context *cx, const Digraph *graph);

@@ -82,26 +82,51 @@ static bool group_by_sender(Context *cx, Builder *builder, uint32_t address_coun
     return !failed(cx) && parallel_for(cx, tasks, move_to_edges, builder);
 }
 
-bool edges_build(Context *cx, Source *source, const Selection *selection, unsigned parts,
-                 Edges *edges) {
-    *edges = (Edges){.limbs = source->limbs};
-    Builder builder = {.scratch = context_child(cx), .edges = edges};
-    if (!builder.scratch) return false;
-    builder.tallies[COUNTS].width = parts & EDGE_COUNTS ? 1 : 0;
-    builder.tallies[SUMS].width = parts & EDGE_SUMS ? source->limbs : 0;
-    builder.tallies[LASTS].width = parts & EDGE_LASTS ? source->limbs : 0;
-    size_t expected = MIN((size_t)source->rows, 2 * (size_t)source->address_count);
-    bool ok = pair_table_init(&edges->pairs, parts & EDGE_LOOKUP ? cx : builder.scratch,
-                              source->address_count, expected) &&
-              source_scan(source, selection, edge_columns(parts), add_batch, &builder) &&
-              group_by_sender(cx, &builder, source->address_count);
+static bool prepare(Builder *builder, Context *cx, unsigned parts, uint32_t id_count, size_t rows) {
+    Edges *edges = builder->edges;
+    builder->scratch = context_child(cx);
+    builder->tallies[COUNTS].width = parts & EDGE_COUNTS ? 1 : 0;
+    builder->tallies[SUMS].width = parts & EDGE_SUMS ? edges->limbs : 0;
+    builder->tallies[LASTS].width = parts & EDGE_LASTS ? edges->limbs : 0;
+    return builder->scratch &&
+           pair_table_init(&edges->pairs, parts & EDGE_LOOKUP ? cx : builder->scratch, id_count,
+                           MIN(rows, 2 * (size_t)id_count));
+}
+
+static bool finish(Builder *builder, Context *cx, unsigned parts, uint32_t id_count) {
+    Edges *edges = builder->edges;
+    bool ok = !failed(cx) && group_by_sender(cx, builder, id_count);
     if (!(parts & EDGE_LOOKUP)) {
         memory_free(edges->edge_of_pair);
         edges->edge_of_pair = NULL;
         edges->pairs = (PairTable){0};
     }
-    context_free(builder.scratch);
+    context_free(builder->scratch);
     return ok;
+}
+
+bool edges_build(Context *cx, Source *source, const Selection *selection, unsigned parts,
+                 Edges *edges) {
+    *edges = (Edges){.limbs = source->limbs};
+    Builder builder = {.edges = edges};
+    if (!prepare(&builder, cx, parts, source->address_count, (size_t)source->rows)) return false;
+    source_scan(source, selection, edge_columns(parts), add_batch, &builder);
+    return finish(&builder, cx, parts, source->address_count);
+}
+
+bool edges_of_transfers(Context *cx, const Transfers *transfers, uint32_t id_count, int limbs,
+                        unsigned parts, Edges *edges) {
+    *edges = (Edges){.limbs = limbs};
+    Builder builder = {.edges = edges};
+    if (!prepare(&builder, cx, parts, id_count, transfers->size)) return false;
+    for (size_t row = 0; row < transfers->size && keep_going(cx); row += MAX_BATCH) {
+        Transfers batch = {MIN(transfers->size - row, MAX_BATCH), transfers->from + row,
+                           transfers->to + row,
+                           .value = transfers->value ? transfers->value + row * limbs : NULL,
+                           .count = transfers->count ? transfers->count + row : NULL};
+        add_batch(&builder, &batch);
+    }
+    return finish(&builder, cx, parts, id_count);
 }
 
 uint32_t edges_find(const Edges *edges, uint32_t from, uint32_t to) {

@@ -24,6 +24,9 @@ unsigned edge_columns(unsigned parts);
  * not asked for are NULL. */
 bool edges_build(Context *cx, Source *source, const Selection *selection, unsigned parts,
                  Edges *edges);
+/* The same from transfers in memory, whose ids are below `id_count`. May run on any thread. */
+bool edges_of_transfers(Context *cx, const Transfers *transfers, uint32_t id_count, int limbs,
+                        unsigned parts, Edges *edges);
 /* The edge's number, or NO_ID. O(1); needs EDGE_LOOKUP. */
 uint32_t edges_find(const Edges *edges, uint32_t from, uint32_t to);
 /* For each edge the nearest double to `values`, which are its sums or lasts; its count if NULL. */
