@@ -1,0 +1,61 @@
+#include "api/structure_call.h"
+
+#include "source/balances.h"
+
+static StructureOptions read_options(const Call *call, unsigned parts) {
+    const char *merge = argument_text(call, "merge");
+    return (StructureOptions){
+        parts, .keep_last = merge && sqlite3_stricmp(merge, "last") == 0,
+        .top_n = argument_given(call, "top_n") ? (uint32_t)argument_integer(call, "top_n") : 0};
+}
+
+GraphCall *graph_select(Call *call, unsigned parts, unsigned columns) {
+    GraphCall *graph = NEW_ZEROED(call->cx, GraphCall, 1);
+    if (!graph) return NULL;
+    graph->options = read_options(call, parts);
+    bool needs_rows = graph->options.keep_last || parts & EDGE_LASTS;
+    columns |= structure_columns(&graph->options) | (needs_rows ? WITH_COUNT : 0);
+    Source *source = graph->source = call_source(call, columns);
+    if (!source || !call_selection(call, &graph->selection)) return NULL;
+    if (needs_rows && source->has_counts) {
+        context_fail(call->cx, SQLITE_ERROR,
+                     "a pair's last transfer is unknown, because rows of %s stand for several "
+                     "(transfer_count is above 1); use single transfers",
+                     source->name);
+        return NULL;
+    }
+    graph->labels = source_labels(source, argument_text(call, "labels"));
+    uint8_t *banned = NEW_ZEROED(call->cx, uint8_t, source->address_count);
+    if (!graph->labels || !banned) return NULL;
+    uint32_t found = labels_mark(graph->labels, "mint", banned, AS_EITHER) +
+                     labels_mark(graph->labels, "burn", banned, AS_EITHER);
+    if (found) graph->selection.banned = banned;
+    return graph;
+}
+
+GraphCall *graph_open(Call *call, unsigned parts) {
+    GraphCall *graph = graph_select(call, parts, 0);
+    return graph && structure_build(call->cx, graph->source, &graph->selection, &graph->options,
+                                    &graph->structure)
+               ? graph
+               : NULL;
+}
+
+double *graph_balances(Call *call, const GraphCall *graph, const char **note) {
+    const Structure *structure = &graph->structure;
+    const Balances *balances =
+        source_balances(graph->source, graph->labels, graph->selection.until);
+    *note = !balances ? NULL : balances->values ? balances->note : balances->refusal;
+    if (!balances || !balances->values) return NULL;
+    int limbs = graph->source->limbs;
+    double *tokens = NEW(call->cx, double, structure->graph.node_count);
+    for (uint32_t node = 0; tokens && node < structure->graph.node_count; node++)
+        tokens[node] = sum_to_tokens(balances->values + (size_t)structure->ids[node] * limbs, limbs,
+                                     graph->source->decimals);
+    return tokens;
+}
+
+void result_nodes(Call *call, const Structure *structure) {
+    result_rows(call, structure->graph.node_count);
+    result_ids(call, "address", structure->ids);
+}

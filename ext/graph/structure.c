@@ -1,0 +1,221 @@
+#include "graph/structure.h"
+
+#include "base/sort.h"
+#include "graph/components.h"
+
+static unsigned edge_parts(const StructureOptions *options) {
+    unsigned parts = options->parts;
+    if (options->keep_last && parts & EDGE_SUMS) parts = (parts & ~EDGE_SUMS) | EDGE_LASTS;
+    if (options->top_n && options->top_n != LARGEST_COMPONENT) parts |= EDGE_COUNTS;
+    return parts;
+}
+
+unsigned structure_columns(const StructureOptions *options) {
+    return edge_columns(edge_parts(options));
+}
+
+static void move_edge(Structure *structure, size_t to, size_t from) {
+    int limbs = structure->limbs;
+    uint64_t *values = structure->values, *lasts = structure->lasts;
+    if (structure->counts) structure->counts[to] = structure->counts[from];
+    if (values) sum_copy(values + to * limbs, values + from * limbs, limbs);
+    if (lasts) sum_copy(lasts + to * limbs, lasts + from * limbs, limbs);
+}
+
+/* Keeps the marked nodes and the edges among them, in place and in order. */
+static bool keep_nodes(Context *cx, Structure *structure, const bool *keep) {
+    Digraph *graph = &structure->graph;
+    uint32_t *number = NEW(cx, uint32_t, graph->node_count), nodes = 0, edges = 0;
+    if (!number) return false;
+    for (uint32_t node = 0; node < graph->node_count; nodes += keep[node++]) number[node] = nodes;
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        if (!keep[node]) continue;
+        uint32_t edge = graph->first[node], end = graph->first[node + 1];
+        graph->first[number[node]] = edges;
+        structure->ids[number[node]] = structure->ids[node];
+        for (; edge < end; edge++) {
+            if (!keep[graph->target[edge]]) continue;
+            move_edge(structure, edges, edge);
+            graph->target[edges++] = number[graph->target[edge]];
+        }
+    }
+    graph->first[nodes] = edges;
+    graph->node_count = nodes;
+    graph->edge_count = edges;
+    memory_free(number);
+    return keep_going(cx);
+}
+
+/* The activity of the `top_n`th most active node. Most nodes are nearly idle, so only those that
+ * a histogram cannot tell apart are sorted. */
+static uint64_t activity_at_cut(Context *cx, const uint64_t *activity, uint32_t count,
+                                uint32_t top_n) {
+    enum { BUSY = 1024 };
+    uint32_t histogram[BUSY + 1] = {0}, busy = 0;
+    for (uint32_t node = 0; node < count; node++) histogram[MIN(activity[node], BUSY)]++;
+    uint32_t level = BUSY;
+    for (uint32_t seen = histogram[BUSY]; seen < top_n;) seen += histogram[--level];
+    if (level < BUSY) return level;
+    uint64_t *keys = NEW(cx, uint64_t, histogram[BUSY]);
+    for (uint32_t node = 0; keys && node < count; node++)
+        if (activity[node] >= BUSY) keys[busy++] = activity[node];
+    return keys && sort_keys(cx, keys, busy) ? keys[busy - top_n] : 0;
+}
+
+static bool keep_most_active(Context *cx, Source *source, Structure *structure, uint32_t top_n) {
+    const Digraph *graph = &structure->graph;
+    uint32_t count = graph->node_count, above = 0, tie_count = 0;
+    if (top_n >= count) return true;
+    uint64_t *activity = NEW_ZEROED(cx, uint64_t, count);
+    uint32_t *tied = NEW(cx, uint32_t, count);
+    bool *keep = NEW(cx, bool, count);
+    if (failed(cx)) return false;
+    for (uint32_t node = 0; node < count; node++)
+        for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
+            activity[node] += structure->counts[edge];
+            activity[graph->target[edge]] += structure->counts[edge];
+        }
+    uint64_t cut = activity_at_cut(cx, activity, count, top_n);
+    for (uint32_t node = 0; node < count; node++) {
+        above += keep[node] = activity[node] > cut;
+        if (activity[node] == cut) tied[tie_count++] = node;
+    }
+    if (failed(cx) || (above + tie_count > top_n &&
+                       !source_sort_by_address(source, tied, tie_count, structure->ids)))
+        return false;
+    for (uint32_t i = 0; i < top_n - above; i++) keep[tied[i]] = true;
+    return keep_nodes(cx, structure, keep);
+}
+
+/* Of several as large, the one with the lowest address. */
+static bool keep_largest_component(Context *cx, Source *source, Structure *structure) {
+    uint32_t count = structure->graph.node_count, largest = 0, member_count = 0;
+    uint32_t *root = weak_components(cx, &structure->graph);
+    uint32_t *size = NEW_ZEROED(cx, uint32_t, count), *members = NEW(cx, uint32_t, count);
+    bool *keep = NEW(cx, bool, count);
+    if (failed(cx)) return false;
+    for (uint32_t node = 0; node < count; node++) size[root[node]]++;
+    for (uint32_t node = 0; node < count; node++) largest = MAX(largest, size[node]);
+    if (largest == count) return true;
+    for (uint32_t node = 0; node < count; node++)
+        if (size[root[node]] == largest) members[member_count++] = node;
+    if (member_count > largest &&
+        !source_sort_by_address(source, members, member_count, structure->ids))
+        return false;
+    for (uint32_t node = 0; node < count; node++) keep[node] = root[node] == root[members[0]];
+    return keep_nodes(cx, structure, keep);
+}
+
+static bool assemble(Context *cx, Source *source, const Edges *edges, uint32_t *ids,
+                     const StructureOptions *options, Structure *structure) {
+    *structure = (Structure){edges->graph,  ids,
+                             edges->limbs,  source->decimals,
+                             edges->counts, options->keep_last ? edges->lasts : edges->sums,
+                             edges->lasts};
+    if (!options->top_n) return true;
+    Context *scratch = context_child(cx);
+    if (!scratch) return false;
+    bool ok = keep_most_active(scratch, source, structure, options->top_n) &&
+              keep_largest_component(scratch, source, structure);
+    context_free(scratch);
+    return ok;
+}
+
+/* Renumbers the nodes that have an edge, in place, and returns their old numbers. */
+static uint32_t *drop_unlinked_nodes(Context *cx, Digraph *graph) {
+    uint32_t count, *linked = digraph_linked_nodes(cx, graph, &count);
+    uint32_t *number = NEW(cx, uint32_t, graph->node_count);
+    if (!linked || !number) return NULL;
+    for (uint32_t node = 0; node < count; node++) {
+        number[linked[node]] = node;
+        graph->first[node] = graph->first[linked[node]];
+    }
+    graph->first[count] = graph->edge_count;
+    graph->node_count = count;
+    for (uint32_t edge = 0; edge < graph->edge_count; edge++)
+        graph->target[edge] = number[graph->target[edge]];
+    memory_free(number);
+    return linked;
+}
+
+bool structure_build(Context *cx, Source *source, const Selection *selection,
+                     const StructureOptions *options, Structure *structure) {
+    Edges edges;
+    if (!edges_build(cx, source, selection, edge_parts(options), &edges)) return false;
+    uint32_t *ids = drop_unlinked_nodes(cx, &edges.graph);
+    return ids && assemble(cx, source, &edges, ids, options, structure);
+}
+
+/* Copies the listed rows, with the ids still the source's. Recipients follow senders. */
+static bool gather_rows(Context *cx, const Transfers *all, const uint32_t *rows, int limbs,
+                        unsigned columns, Transfers *some) {
+    size_t count = some->size;
+    some->from = NEW(cx, uint32_t, 2 * count);
+    if (columns & WITH_VALUE) some->value = NEW(cx, uint64_t, count * limbs);
+    if (columns & WITH_COUNT && all->count) some->count = NEW(cx, int64_t, count);
+    if (failed(cx)) return false;
+    some->to = some->from + count;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = rows ? rows[i] : i;
+        some->from[i] = all->from[row];
+        some->to[i] = all->to[row];
+        if (some->value) sum_copy(some->value + i * limbs, all->value + row * limbs, limbs);
+        if (some->count) some->count[i] = all->count[row];
+    }
+    return true;
+}
+
+/* Replaces each of `ends` by its rank among the distinct ones, which go to `ids`. */
+static bool number_ends(Context *cx, uint32_t *ends, size_t count, uint32_t *ids,
+                        uint32_t *id_count) {
+    uint64_t *keys = NEW(cx, uint64_t, count);
+    uint32_t *places = NEW(cx, uint32_t, count), found = 0;
+    if (!keys || !places) return false;
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = ends[i];
+        places[i] = (uint32_t)i;
+    }
+    if (!sort_items(cx, keys, places, count)) return false;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || keys[i] != keys[i - 1]) ids[found++] = (uint32_t)keys[i];
+        ends[places[i]] = found - 1;
+    }
+    *id_count = found;
+    return true;
+}
+
+bool structure_of_transfers(Context *cx, Source *source, const Transfers *transfers,
+                            const uint32_t *rows, size_t count, const StructureOptions *options,
+                            Structure *structure) {
+    Context *scratch = context_child(cx);
+    uint32_t id_count, *ids = NEW(cx, uint32_t, MIN(2 * count, source->address_count));
+    if (!scratch || !ids) return false;
+    Transfers some = {.size = count};
+    Edges edges;
+    bool ok =
+        gather_rows(scratch, transfers, rows, source->limbs, structure_columns(options), &some) &&
+        number_ends(scratch, some.from, 2 * count, ids, &id_count) &&
+        edges_of_transfers(cx, &some, id_count, source->limbs, edge_parts(options), &edges);
+    context_free(scratch);
+    return ok && assemble(cx, source, &edges, ids, options, structure);
+}
+
+uint32_t structure_node(const Structure *structure, uint32_t id) {
+    uint32_t low = 0, high = structure->graph.node_count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (structure->ids[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < structure->graph.node_count && structure->ids[low] == id ? low : NO_ID;
+}
+
+double *structure_amounts(Context *cx, const Structure *structure, const uint64_t *values) {
+    double *amounts = NEW(cx, double, structure->graph.edge_count);
+    double unit = power_of_ten(structure->decimals);
+    for (size_t edge = 0; amounts && edge < structure->graph.edge_count; edge++)
+        amounts[edge] = sum_to_double(values + edge * structure->limbs, structure->limbs) / unit;
+    return amounts;
+}
