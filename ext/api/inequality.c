@@ -253,7 +253,7 @@ static void name_band(sqlite3_context *sql, int count, sqlite3_value **values) {
 #define MEASURE(statistic, fewest, most)                                                           \
     fewest, most, .step = measure_step, .inverse = measure_inverse, .value = measure_value,        \
                   .final = measure_final, .variant = statistic
-#define OF_BALANCES " FROM ledger_balances('token')"
+#define OF_BALANCES " FROM ledger_balances('sample')"
 
 static const SqlFunction FUNCTIONS[] = {
     {"gini", "The Gini coefficient, from 0 (equal) towards 1", "SELECT gini(balance)" OF_BALANCES,

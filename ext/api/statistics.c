@@ -281,19 +281,20 @@ static void bound_proportion(sqlite3_context *sql, int count, sqlite3_value **va
 
 #define SAMPLE(method, fewest, most)                                                               \
     fewest, most, .step = sample_step, .final = sample_final, .variant = method
-#define OF_TRANSFERS " FROM token"
+#define OF_TRANSFERS " FROM sample"
 
 static const SqlFunction FUNCTIONS[] = {
     {"pearson", "Pearson's correlation",
-     "SELECT pearson(transfers, amount) FROM ledger_edges('token')", "x, y", SAMPLE(PEARSON, 2, 2)},
+     "SELECT pearson(transfers, amount) FROM ledger_edges('sample')", "x, y",
+     SAMPLE(PEARSON, 2, 2)},
     {"spearman", "Spearman's rank correlation; ties share their average rank",
-     "SELECT spearman(transfers, amount) FROM ledger_edges('token')", "x, y",
+     "SELECT spearman(transfers, amount) FROM ledger_edges('sample')", "x, y",
      SAMPLE(SPEARMAN, 2, 2)},
     {"auc", "The area under the ROC curve, for a label of 0 or 1",
-     "SELECT auc(transfers > 1, amount) FROM ledger_edges('token')", "label, score",
+     "SELECT auc(transfers > 1, amount) FROM ledger_edges('sample')", "label, score",
      SAMPLE(AUC, 2, 2)},
     {"average_precision", "The area under the precision-recall curve, without interpolation",
-     "SELECT average_precision(transfers > 1, amount) FROM ledger_edges('token')", "label, score",
+     "SELECT average_precision(transfers > 1, amount) FROM ledger_edges('sample')", "label, score",
      SAMPLE(AVERAGE_PRECISION, 2, 2)},
     {"ols", "Least squares with an intercept, as JSON: coefficients, errors, p and R squared",
      "SELECT ols(amount, unix_time)" OF_TRANSFERS, "y, x1, ...", SAMPLE(OLS, 2, -1)},
@@ -304,7 +305,7 @@ static const SqlFunction FUNCTIONS[] = {
      "SELECT ks_test(block_timestamp < '2026-05-01', amount)" OF_TRANSFERS, "group, x",
      SAMPLE(KS_TEST, 2, 2)},
     {"power_law", "The exponent and start of a power-law tail, as JSON",
-     "SELECT power_law(transfers) FROM ledger_edges('token')", "x [, x_min]",
+     "SELECT power_law(transfers) FROM ledger_edges('sample')", "x [, x_min]",
      SAMPLE(POWER_LAW, 1, 2)},
     {"fisher_exact", "The p-value of Fisher's exact test on the table with rows (a, b) and (c, d)",
      "SELECT fisher_exact(7, 13, 0, 10, 'greater')", "a, b, c, d [, alternative = 'two-sided']", 4,

@@ -1,5 +1,7 @@
 #include "measure/inequality.h"
 
+#include "measure/summary.h"
+
 #include <math.h>
 
 enum { STRIDE = 64 };
@@ -65,34 +67,34 @@ static inline double next_largest(Descent *at) {
                                                                             : many[--at->many];
 }
 
-static bool all_equal(const Population *population) {
+/* With the long list's share of `ranked` and of the squares. */
+static Summary start_summary(const Population *population) {
+    const Ranked *many = population->many;
     Descent at = descend(population);
-    double largest = next_largest(&at);
-    return (!population->many->count || population->many->values[0] == largest) &&
-           (!population->few_count || population->few[0] == largest);
+    double least = fmin(many->count ? many->values[0] : INFINITY,
+                        population->few_count ? population->few[0] : INFINITY);
+    return (Summary){population_size(population),  least,         next_largest(&at),
+                     population_total(population), many->by_rank, many->squares};
 }
 
 double population_gini(const Population *population) {
+    if (population_total(population) == 0) return NAN;
     const Ranked *many = population->many;
-    double total = population_total(population), size = (double)population_size(population);
-    if (total == 0) return NAN;
-    if (all_equal(population)) return 0;
+    Summary summary = start_summary(population);
     /* Each of the few takes a rank, and raises by one the rank of every larger value. */
-    long double by_rank = many->by_rank;
     for (size_t i = 0, place = 0; i < population->few_count; i++) {
         place = count_below(many, place, population->few[i]);
-        by_rank += (double)(place + i + 1) * population->few[i] + total_from(many, place);
+        summary.ranked += (double)(place + i + 1) * population->few[i] + total_from(many, place);
     }
-    return fmax((double)((2 * by_rank / total - (size + 1)) / size), 0);
+    return summary_gini(&summary);
 }
 
 double population_hhi(const Population *population) {
-    double total = population_total(population), squares = 0;
-    if (total == 0) return NAN;
-    if (all_equal(population)) return 10000 / (double)population_size(population);
-    for (size_t i = 0; i < population->few_count; i++)
-        squares += population->few[i] * population->few[i];
-    return 10000 * (squares + population->many->squares) / (total * total);
+    if (population_total(population) == 0) return NAN;
+    Summary summary = start_summary(population);
+    summary.terms +=
+        summarise(population->few, population->few_count, (Term){TERM_SQUARE, 0}).terms;
+    return summary_hhi(&summary);
 }
 
 double population_top_share(const Population *population, size_t count) {

@@ -43,6 +43,7 @@ double summary_gini(const Summary *summary) {
 }
 
 double summary_hhi(const Summary *summary) {
+    if (summary->least == summary->most) return 10000 / (double)summary->count;
     return (double)(10000 * summary->terms / (summary->total * summary->total));
 }
 
