@@ -23,7 +23,7 @@ CREATE TEMP TABLE labels AS FROM read_csv({labels}, all_varchar = true);
 
 CREATE TABLE addresses AS
 WITH seen AS (SELECT sender AS address FROM raw UNION SELECT recipient FROM raw),
-     numbered AS (SELECT (row_number() OVER (ORDER BY seen.address IS NULL, address) - 1)::INT AS id,
+     numbered AS (SELECT row_number() OVER (ORDER BY seen.address IS NULL, address)::INT - 1 AS id,
                          address, coalesce(value / 1e18, 0) AS balance
                   FROM seen FULL JOIN snapshot USING (address)),
      entities AS (SELECT entity, min(id) AS id FROM numbered JOIN labels USING (address) GROUP BY 1)

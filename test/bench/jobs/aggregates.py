@@ -9,7 +9,8 @@ SLIDING_ROWS = 200_000
 def holders_table(data):
     return data.sqlite(
         f""".import --csv --schema temp "{data.balances}" raw
-            CREATE TABLE holders AS SELECT address, balance / 1e18 AS x, balance AS value FROM raw;"""
+            CREATE TABLE holders AS
+            SELECT address, balance / 1e18 AS x, balance AS value FROM raw;"""
     )
 
 

@@ -18,7 +18,8 @@ from sklearn import metrics
 def tables(data):
     return data.sqlite(
         f""".import --csv --schema temp "{data.transfers}" raw
-            CREATE TABLE degrees AS SELECT "from" AS address, count(*) AS degree FROM raw GROUP BY 1;
+            CREATE TABLE degrees AS
+            SELECT "from" AS address, count(*) AS degree FROM raw GROUP BY 1;
             CREATE TABLE t AS
             SELECT ln(1 + value / 1e18) AS y,
                    julianday(substr(block_timestamp, 1, 19)) - 2461125 AS time,
