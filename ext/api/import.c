@@ -50,7 +50,9 @@ static bool feed_importer(Context *cx, Import *import, Location file, Importer *
         return false;
     FileSummary summary = reader_summary(reader);
     add_summary(import, &summary);
-    if (!options->ledger_token) options->ledger_token = text_copy(import->notes.cx, summary.token);
+    /* An address says more than the symbol that the ledger may have had. */
+    if (!options->ledger_token || cell_starts_hex(cell_of_string(summary.token)))
+        options->ledger_token = text_copy(import->notes.cx, summary.token);
     facts->token = options->ledger_token;
     facts->hash =
         facts->hash ? checksum(&summary.hash, sizeof summary.hash, facts->hash) : summary.hash;
@@ -217,8 +219,11 @@ static void import_files(sqlite3_context *sql, int count, sqlite3_value **values
 
 static void label_entity(sqlite3_context *sql, int count, sqlite3_value **values) {
     (void)count;
-    Cell entity = entity_of_name(cell_of_string((const char *)sqlite3_value_text(values[0])));
+    char *name = sqlite3_mprintf("%s", sqlite3_value_text(values[0]));
+    Cell entity = entity_of_name(cell_plain_spaces(cell_of_string(name)));
+    if (!name) sqlite3_result_error_nomem(sql);
     if (entity.size) sqlite3_result_text(sql, entity.text, (int)entity.size, SQLITE_TRANSIENT);
+    sqlite3_free(name);
 }
 
 #define IMPORT_FUNCTION(subject)                                                                   \

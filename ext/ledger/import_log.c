@@ -25,12 +25,17 @@ const char *import_short_name(const ImportRecord *record) {
     return slash ? slash + 1 : record->name;
 }
 
+static bool is_address(const char *token) {
+    return token && strncmp(token, "0x", 2) == 0;
+}
+
 const char *import_log_token(Store *store) {
-    if (store->settings.token) return store->settings.token;
+    const char *token = store->settings.token;
+    if (is_address(token)) return token;
     const ImportRecord *all = import_log_read(store);
     for (int64_t i = 0; all && i < store->state.imports; i++)
-        if (*all[i].token) return all[i].token;
-    return NULL;
+        if (*all[i].token && (!token || is_address(all[i].token))) token = all[i].token;
+    return token;
 }
 
 /* The files of transfers, placed by time if all have times, else by block. */

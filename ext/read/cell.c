@@ -23,6 +23,16 @@ Cell cell_trim_slowly(Cell cell) {
     return cell;
 }
 
+Cell cell_plain_spaces(Cell cell) {
+    Cell plain = {cell.text, 0};
+    while (cell.size) {
+        size_t wide = *cell.text & 0x80 ? blank_at(cell, false) : 0;
+        plain.text[plain.size++] = wide ? ' ' : *cell.text;
+        cell = cell_after(cell, MAX(wide, 1));
+    }
+    return plain;
+}
+
 bool cell_is(Cell cell, const char *words) {
     for (const char *at = words;; at++) {
         size_t same = 0;

@@ -29,6 +29,9 @@ static inline Cell cell_trim(Cell cell) {
     return cell_trim_slowly(cell);
 }
 
+/* Turns no-break and other wide spaces into plain ones, in place. */
+Cell cell_plain_spaces(Cell cell);
+
 /* Whether it is one of `words`, which `|` parts. Case is ignored, and `*` ends a prefix. */
 bool cell_is(Cell cell, const char *words);
 

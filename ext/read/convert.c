@@ -2,6 +2,8 @@
 #include "base/sort.h"
 #include "read/reading.h"
 
+enum { ROWS_BETWEEN_POLLS = 1 << 14 };
+
 typedef struct {
     const Reading *reading;
     Batch *batch;
@@ -99,6 +101,8 @@ static bool convert_time(Converter *in, Transfer *row) {
     if (cell_is_null(cell))
         return !reading->options->block_times ||
                look_up_time(in, reading->options->block_times, row);
+    if (!date_read(&reading->dates, &reading->numbers, cell, &row->time)) return true;
+    cell = cell_plain_spaces(cell); /* browsers put a narrow one before AM */
     const char *problem = date_read(&reading->dates, &reading->numbers, cell, &row->time);
     return !problem || bad_cell(in, FIELD_TIME, cell, problem);
 }
@@ -216,7 +220,8 @@ static bool convert_label(const Converter *in) {
     Batch *batch = in->batch;
     Cell cell[FIELD_COUNT];
     for (Field field = FIELD_NAME; field <= FIELD_SCOPE; field++) {
-        cell[field] = cell_is_null(in->record->cell[field]) ? (Cell){0} : in->record->cell[field];
+        cell[field] = in->record->cell[field];
+        cell[field] = cell_is_null(cell[field]) ? (Cell){0} : cell_plain_spaces(cell[field]);
         if (!check_text(in, field, cell[field])) return false;
     }
     if (!RESERVE(batch->block.cx, batch->labels, batch->label_capacity, batch->count + 1))
@@ -243,7 +248,9 @@ static bool convert_record(void *arg, const Record *record) {
     if (batch->footer_line && skip != SKIP_FOOTER)
         return refuse_footer(&batch->block, batch->footer_line);
     if (skip == SKIP_FOOTER && !batch->footer_line) batch->footer_line = record->line;
-    batch->tally.rows[skip]++;
+    /* One JSON array is one block, however long. */
+    if (++batch->tally.rows[skip] % ROWS_BETWEEN_POLLS == 0 && !keep_going(in->reading->file.cx))
+        return false;
     if (skip) return true;
     in->record = record;
     bool converted =
@@ -254,7 +261,7 @@ static bool convert_record(void *arg, const Record *record) {
 
 bool refuse_footer(const TextBlock *block, int64_t line) {
     return fail_at_line(block, line, "%s",
-                        "this is a total, a remark or a row without an address, yet more rows "
+                        "this is a total, a remark or an incomplete row, yet more rows "
                         "follow; correct or remove it");
 }
 

@@ -74,13 +74,15 @@ static bool repeats_header(const CsvRows *rows, const Header *header) {
     return true;
 }
 
-static bool is_footer(const CsvRows *rows, Cell first, Cell address) {
+static bool is_footer(const CsvRows *rows, const Mapping *mapping, Cell first, Cell address) {
     for (int i = 0; i < rows->count; i++)
         if (cell_starts_hex(cell_of(rows, i))) return false;
     if (cell_is(first, "total|totals|total:|total *|grand total|sum|subtotal"))
         return !address.size || address.text == first.text || rows->dialect->has_hex;
     if (!rows->dialect->has_hex) return false;
-    if (rows->count >= rows->dialect->least_width) return !address.size;
+    bool lacks_value =
+        mapping_has(mapping, FIELD_VALUE) && !cell_of(rows, mapping->column[FIELD_VALUE]).size;
+    if (rows->count >= rows->dialect->least_width) return !address.size || lacks_value;
     return !char_is_digit(*first.text) && *first.text != '"';
 }
 
@@ -104,7 +106,7 @@ static RowKind classify_row(const CsvRows *rows, const Mapping *mapping) {
     if (!first.size || repeats_header(rows, &mapping->header)) return ROW_IGNORED;
     bool unlike_data = rows->count != rows->dialect->width || first.text == address.text;
     if (*first.text == '#' && unlike_data) return ROW_IGNORED;
-    return is_footer(rows, first, address) ? ROW_FOOTER : check_width(rows, mapping);
+    return is_footer(rows, mapping, first, address) ? ROW_FOOTER : check_width(rows, mapping);
 }
 
 bool csv_scan(const TextBlock *block, const Dialect *dialect, const Mapping *mapping,

@@ -302,11 +302,12 @@ bool json_scan(const TextBlock *block, const JsonShape *shape, const Mapping *ma
     return finished;
 }
 
+/* A line near the limit is more likely a whole document. */
 bool json_is_lines(const TextBlock *head) {
     JsonText in = start_text(head, true);
     json_peek(&in);
     int64_t line = in.line;
-    if (!json_skip(&in) || in.line != line) return false;
+    if (!json_skip(&in) || in.line != line || in.at - head->bytes > MAX_LINE_MB << 19) return false;
     json_peek(&in);
     return in.line > line;
 }

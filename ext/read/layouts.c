@@ -31,7 +31,8 @@ static const char *const USUAL_SPELLINGS[][FIELD_COUNT] = {
             [FIELD_TIME] = TIME_NAMES,
             [FIELD_BLOCK] = BLOCK_NAMES,
             [FIELD_LOG_INDEX] = "logindex evtindex eventindex",
-            [FIELD_HASH] = "transactionhash evttxhash txhash txnhash hash txid",
+            [FIELD_HASH] =
+                "transactionhash evttxhash txhash txnhash hash txid parenttransactionhash",
             [FIELD_TRANSFER_COUNT] =
                 "transfercount transfers txcount ntransfers numtransfers count",
             [FIELD_SYMBOL] = SYMBOL_NAMES,
@@ -60,8 +61,7 @@ static const char *const USUAL_SPELLINGS[][FIELD_COUNT] = {
     [OF_LABELS] =
         {
             [FIELD_TO] = "address account|wallet|addr|holder *address",
-            [FIELD_NAME] =
-                "name nametag addressnametag addressname labelname label extrainfo value",
+            [FIELD_NAME] = "name nametag addressnametag addressname labelname label extrainfo",
             [FIELD_ENTITY] = "entity entityname owner",
             [FIELD_KIND] = "kind category labeltype type",
             [FIELD_TAGS] = "tags labels tag",
@@ -101,6 +101,8 @@ static const Layout LAYOUTS[] = {
      .spellings = {[FIELD_VALUE] = "tokenvalue value quantity"}},
     {"Etherscan token transfers", OF_TRANSFERS, EXPLORER_HASH " blockno|unixtimestamp quantity",
      UNITS_TOKEN, .row_cap = 5000, .spellings = {[FIELD_VALUE] = "quantity"}},
+    {"Etherscan token transfers", OF_TRANSFERS, EXPLORER_HASH " unixtimestamp datetime* from value",
+     UNITS_TOKEN, .row_cap = 5000},
     {"Etherscan transactions page", OF_TRANSFERS, EXPLORER_HASH " datetimeutc amount txnfee",
      UNITS_TOKEN, LAYOUT_NATIVE | LAYOUT_MAY_FAIL,
      .caveat = "a page's amounts are shortened for display; the CSV export has them in full",
@@ -158,8 +160,8 @@ static const Layout LAYOUTS[] = {
     {"transfers", OF_TRANSFERS, .signature = ""},
 
     {"Etherscan holders", OF_BALANCES, "holderaddress balance", .units = UNITS_TOKEN},
-    {"Etherscan holders page", OF_BALANCES, "rank address quantity percentage", UNITS_TOKEN,
-     .spellings = {[FIELD_VALUE] = "quantity"}},
+    {"Etherscan holders page", OF_BALANCES, "rank address quantity* percentage", UNITS_TOKEN,
+     .spellings = {[FIELD_VALUE] = "quantity*"}},
     {"Etherscan API holders", OF_BALANCES, "tokenholderquantity", .units = UNITS_BASE},
     {"balances", OF_BALANCES, .signature = ""},
 

@@ -32,6 +32,7 @@ static const Option OPTIONS[] = {
     {"log_index", TRANSFERS, AT(columns[FIELD_LOG_INDEX])},
     {"count", TRANSFERS, AT(columns[FIELD_TRANSFER_COUNT])},
     {"status", TRANSFERS, AT(columns[FIELD_STATUS])},
+    {"token_id", TRANSFERS, AT(columns[FIELD_TOKEN_ID])},
     {"address", BALANCES | LABELS, AT(columns[FIELD_TO])},
     {"balance", BALANCES, AT(columns[FIELD_VALUE])},
     {"name", LABELS, AT(columns[FIELD_NAME])},

@@ -176,9 +176,9 @@ static void add_notes(const Reading *reading, FileSummary *summary) {
                   "export it with a status column";
     if (reading->dates.numbers == NUMBERS_SPREADSHEET_DAYS)
         *note = "the times were read as a spreadsheet's day numbers";
-    else if (mapping_has(mapping, FIELD_BLOCK) && !mapping_has(mapping, FIELD_TIME) &&
-             !reading->options->block_times)
-        *note = "the file has no times; 'block_times=' can supply them";
+    else if (reading->options->subject == OF_TRANSFERS && mapping->header.count &&
+             !mapping_has(mapping, FIELD_TIME) && !reading->options->block_times)
+        *note = "no column of times was found; pick one with 'time=', or give 'block_times='";
 }
 
 FileSummary reader_summary(const Reader *reader) {

@@ -177,6 +177,11 @@ static bool start_json(RecordFile *file, TextBlock *head, Header *header) {
     return false;
 }
 
+static bool starts_json(Cell text) {
+    return cell_is(text, "{*") ||
+           (cell_is(text, "[*") && cell_is(cell_trim(cell_after(text, 1)), "{*|[*|\"*|]*|"));
+}
+
 static bool find_header(RecordFile *file, TextBlock *head, const ReadOptions *options,
                         Header *header) {
     if (!read_head(file, head)) return false;
@@ -189,9 +194,10 @@ static bool find_header(RecordFile *file, TextBlock *head, const ReadOptions *op
     if (!text.size) return fail(file->cx, "%s is empty", file->name);
     if (cell_is(text, "<!doctype*|<html*|<?xml*"))
         return fail(file->cx, "%s is a web page, not an export; download it again", file->name);
-    bool is_json = *text.text == '{' ||
-                   (*text.text == '[' && cell_is(cell_trim(cell_after(text, 1)), "{*|[*|\"*|]*|"));
-    return is_json ? start_json(file, head, header) : start_csv(file, head, options, header);
+    if (starts_json(text)) return start_json(file, head, header);
+    if (cell_is(cell_take_item(&text, "\n"), "//*|#*|```*") && starts_json(cell_trim(text)))
+        return fail(file->cx, "%s has a comment above its JSON; remove that line", file->name);
+    return start_csv(file, head, options, header);
 }
 
 bool record_file_open(Context *cx, Location location, const ReadOptions *options,

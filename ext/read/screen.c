@@ -110,7 +110,8 @@ static Skip decode_log(const Reading *reading, const Record *record, Screened *r
     row->from = row->to = address_in_topic(topics[1]);
     row->may_not_be_wrapping =
         !reading->options->wrapped && !cell_is(record->cell[FIELD_TOKEN], WRAPPERS);
-    return SKIP_NONE;
+    bool is_browsing = !reading->options->is_import && !reading->chosen_token.text;
+    return row->may_not_be_wrapping && is_browsing ? SKIP_OTHER_EVENT : SKIP_NONE;
 }
 
 static bool is_nft(const Record *record) {

@@ -1,4 +1,5 @@
 /* Learns a file's conventions from its first rows, and from later ones while they are in doubt. */
+#include "base/sqlite.h"
 #include "read/reading.h"
 
 enum { SAMPLE_ROWS = 1000, TOKENS_LISTED = 5, ETHER_DECIMALS = 18 };
@@ -276,8 +277,13 @@ bool survey_file(Reading *reading) {
     Survey survey = {reading, cx, .tokens.cx = cx,
                      .collects_reverts = mapping_has(&file->mapping, FIELD_TRACE_PATH)};
     bool saw_all = survey_blocks(&survey, &block);
-    bool settled = !failed(cx) && record_file_check(file, &block) &&
-                   check_tokens(&survey, saw_all) && settle(&survey);
+    /* A fault in the text is left to the conversion, which may find an earlier one, unless it has
+     * cut the survey short of an answer. */
+    bool may_go_on = !failed(block.cx) || context_code(block.cx) == SQLITE_ERROR;
+    if (failed(block.cx)) survey.cx = block.cx;
+    bool settled = may_go_on && check_tokens(&survey, saw_all) && settle(&survey);
+    if (!settled) record_file_check(file, &block);
+    settled &= !failed(cx);
     context_free(cx);
     return settled;
 }
