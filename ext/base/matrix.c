@@ -10,6 +10,12 @@ void dgeqp3_(const int *rows, const int *columns, double *a, const int *stride, 
              double *tau, double *work, const int *work_size, int *info);
 void dtrtri_(const char *half, const char *diagonal, const int *order, double *a, const int *stride,
              int *info, size_t half_size, size_t diagonal_size);
+void dposv_(const char *half, const int *order, const int *sides, double *a, const int *stride,
+            double *b, const int *b_stride, int *info, size_t half_size);
+void dgesvd_(const char *u_part, const char *vt_part, const int *rows, const int *columns,
+             double *a, const int *stride, double *values, double *u, const int *u_stride,
+             double *vt, const int *vt_stride, double *work, const int *work_size, int *info,
+             size_t u_part_size, size_t vt_part_size);
 
 /* LAPACK's own handler of a bad argument prints and stops the process. With this one in its place,
  * the routine returns a negative `info`. */
@@ -83,4 +89,21 @@ bool matrix_invert_triangle(Context *cx, Matrix matrix) {
     int info;
     dtrtri_("U", "N", &matrix.columns, matrix.cells, &matrix.stride, &info, 1, 1);
     return succeeded(cx, "dtrtri", info);
+}
+
+bool matrix_solve_positive(Context *cx, Matrix matrix, double *right) {
+    int sides = 1, info;
+    dposv_("U", &matrix.columns, &sides, matrix.cells, &matrix.stride, right, &matrix.columns,
+           &info, 1);
+    return succeeded(cx, "dposv", info);
+}
+
+bool matrix_svd(Context *cx, Matrix matrix, Matrix u, double *values, Matrix vt) {
+    int work_size = 5 * matrix.columns, info;
+    double *work = NEW(cx, double, work_size);
+    if (!work) return false;
+    dgesvd_("A", "A", &matrix.rows, &matrix.columns, matrix.cells, &matrix.stride, values, u.cells,
+            &u.stride, vt.cells, &vt.stride, work, &work_size, &info, 1, 1);
+    memory_free(work);
+    return succeeded(cx, "dgesvd", info);
 }

@@ -31,3 +31,8 @@ bool matrix_triangulate(Context *cx, Matrix matrix);
 int matrix_rank(Context *cx, Matrix matrix, double tolerance);
 /* Inverts an upper triangle in place. A singular one is an error. */
 bool matrix_invert_triangle(Context *cx, Matrix matrix);
+/* By Cholesky's method: replaces `right` by the solution of matrix x = right. Reads, and
+ * overwrites, the upper triangle of a matrix that must be positive definite. */
+bool matrix_solve_positive(Context *cx, Matrix matrix, double *right);
+/* Factors a square matrix, which is overwritten, as u x diag(values) x vt. Values descend. */
+bool matrix_svd(Context *cx, Matrix matrix, Matrix u, double *values, Matrix vt);

@@ -64,6 +64,12 @@ double mean_of(const double *values, size_t count) {
     return (double)(values[0] + excess / count);
 }
 
+double deviation_of(const double *values, size_t count, size_t divisor) {
+    long double mean = mean_of(values, count), squares = 0;
+    for (size_t i = 0; i < count; i++) squares += (values[i] - mean) * (values[i] - mean);
+    return (double)sqrtl(squares / divisor);
+}
+
 double pearson(const double *x, const double *y, size_t count) {
     long double x_mean = mean_of(x, count), y_mean = mean_of(y, count), xx = 0, yy = 0, xy = 0;
     for (size_t i = 0; i < count; i++) {

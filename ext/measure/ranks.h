@@ -19,6 +19,8 @@ bool average_ranks(Context *cx, const double *values, size_t count, double *rank
 
 /* Exact for a constant column. */
 double mean_of(const double *values, size_t count);
+/* The root of the summed squares around the mean, over `divisor`: the count, or one less. */
+double deviation_of(const double *values, size_t count, size_t divisor);
 /* NaN if either column is constant. */
 double pearson(const double *x, const double *y, size_t count);
 double spearman(Context *cx, const double *x, const double *y, size_t count);
