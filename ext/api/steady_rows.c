@@ -74,7 +74,7 @@ static void read_class_name(sqlite3_context *sql, Source *source, uint32_t addre
 static void read_closed(sqlite3_context *sql, const Rows *rows, Field field, uint32_t address) {
     const Steady *steady = rows->steady;
     uint32_t number = steady->class_of[address];
-    bool alone = component_size(&steady->run.classes, number) == 1;
+    bool alone = steady_absorbs(steady, address);
     ClosedClass class = {steady->mass[address], 1, address};
     if (!alone && rows->classes) class = rows->classes[number];
     switch (field) {
@@ -82,7 +82,7 @@ static void read_closed(sqlite3_context *sql, const Rows *rows, Field field, uin
     case CLASS: read_class_name(sql, steady->flow->source, class.first); break;
     case CLASS_PERIOD: sqlite3_result_int64(sql, steady->run.period[number]); break;
     case ARCHETYPE: read_word(sql, archetype(rows, address, alone)); break;
-    case CENSORED: sqlite3_result_int(sql, rows->censored[number]); break;
+    case CENSORED: sqlite3_result_int(sql, rows->censored[address]); break;
     case CLASS_SIZE: sqlite3_result_int64(sql, class.size); break;
     case CLASS_PROBABILITY: sqlite3_result_double(sql, class.probability); break;
     default: break;
@@ -114,9 +114,9 @@ static bool list_addresses(Context *cx, Rows *rows) {
     const Steady *steady = rows->steady;
     const Flow *flow = steady->flow;
     uint32_t address_count = flow->source->address_count;
-    size_t count = 0, most = (size_t)steady->run.classes.first[steady->run.classes.count] + 1;
-    uint32_t *addresses = rows->addresses = NEW(cx, uint32_t, MIN(most, address_count));
-    double *probabilities = rows->probabilities = NEW(cx, double, MIN(most, address_count));
+    size_t count = 0;
+    uint32_t *addresses = rows->addresses = NEW(cx, uint32_t, address_count);
+    double *probabilities = rows->probabilities = NEW(cx, double, address_count);
     if (!addresses || !probabilities) return false;
     double outside = 0, squares = 0;
     for (uint32_t address = 0; address < address_count; address++) {
@@ -143,8 +143,7 @@ static const char *censored_note(Context *cx, const Rows *rows) {
     double mass = 0;
     for (size_t row = 0; row < rows->count; row++) {
         uint32_t address = rows->addresses[row];
-        if (address != NO_ID && rows->censored[rows->steady->class_of[address]])
-            mass += rows->probabilities[row];
+        if (address != NO_ID && rows->censored[address]) mass += rows->probabilities[row];
     }
     if (mass == 0) return NULL;
     return text_format(cx,

@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 
-/* One figure for each pair, in order of first appearance. */
+/* One figure for each pair, by its number. */
 typedef struct {
     int width; /* in words; 0 if it is not kept */
     uint64_t *words, *by_edge;
@@ -132,6 +132,11 @@ bool edges_of_transfers(Context *cx, const Transfers *transfers, uint32_t id_cou
 uint32_t edges_find(const Edges *edges, uint32_t from, uint32_t to) {
     uint32_t pair = pair_table_find(&edges->pairs, from, to);
     return pair == NO_ID ? NO_ID : edges->edge_of_pair[pair];
+}
+
+void edges_of_batch(const Edges *edges, const Transfers *batch, uint32_t numbers[MAX_BATCH]) {
+    pair_table_find_all(&edges->pairs, batch->from, batch->to, batch->size, numbers);
+    for (size_t i = 0; i < batch->size; i++) numbers[i] = edges->edge_of_pair[numbers[i]];
 }
 
 double *edge_weights(Context *cx, const Edges *edges, const uint64_t *values) {

@@ -9,7 +9,7 @@
 enum { EDGE_COUNTS = 1, EDGE_SUMS = 2, EDGE_LASTS = 4, EDGE_LOOKUP = 8 };
 
 typedef struct {
-    Digraph graph; /* nodes are address ids; a node's edges are in order of first appearance */
+    Digraph graph; /* nodes are address ids; a node's edges are not sorted */
     int limbs;
     int64_t *counts; /* transfers; a row that stands for several counts as that many */
     uint64_t *sums;  /* exact, `limbs` words each */
@@ -29,5 +29,7 @@ bool edges_of_transfers(Context *cx, const Transfers *transfers, uint32_t id_cou
                         unsigned parts, Edges *edges);
 /* The edge's number, or NO_ID. O(1); needs EDGE_LOOKUP. */
 uint32_t edges_find(const Edges *edges, uint32_t from, uint32_t to);
+/* The edges of a batch of the transfers that they were built from. */
+void edges_of_batch(const Edges *edges, const Transfers *batch, uint32_t numbers[MAX_BATCH]);
 /* For each edge the nearest double to `values`, which are its sums or lasts; its count if NULL. */
 double *edge_weights(Context *cx, const Edges *edges, const uint64_t *values);

@@ -2,16 +2,27 @@
 
 #include "graph/reduction.h"
 
+#include <string.h>
+
 /* For all iterations together; the rest of 1e-9 is left to rounding. */
 #define TOLERANCE 2e-11
 
+/* Most of a ledger's addresses are absorbing, so the solver works on the others alone: the senders.
+ * All of a sender's steps to absorbing states are one exit. */
 typedef struct {
-    const Chain *chain;
+    Chain *chain;
+    uint32_t *names; /* by sender: its state in the whole chain */
+    double *exits;   /* by sender: the weight of its exit */
+    double *exited;  /* and the mass that takes it */
     LongRun *run;
     Reduction *reduction;
-    uint32_t *local; /* by state: its number within its class */
+    uint32_t *local; /* by sender: its number within its class */
     double tolerance;
 } Solver;
+
+static double sent_weight(const Solver *solver, uint32_t state) {
+    return chain_row_total(solver->chain, state) + solver->exits[state];
+}
 
 typedef struct {
     uint32_t number, size;
@@ -29,7 +40,8 @@ static Class survey_class(const Solver *solver, uint32_t number) {
     for (uint32_t i = 0; i < class.size; i++) {
         uint32_t state = class.members[i];
         class.inflow += solver->run->mass[state];
-        class.edge_count += out_degree(graph, state);
+        class.edge_count += out_degree(graph, state) + 1;
+        class.open |= solver->exits[state] > 0;
         for (uint32_t edge = graph->first[state]; !class.open && edge < graph->first[state + 1];
              edge++)
             class.open = classes->of[graph->target[edge]] != number;
@@ -80,7 +92,7 @@ static bool write_rates(const Solver *solver, const Class *class) {
     }
     for (uint32_t i = 0; i < class->size; i++) {
         uint32_t state = class->members[i];
-        double leak = 0;
+        double leak = solver->exits[state];
         m->first[i + class->open] = end;
         for (uint32_t edge = chain->graph.first[state]; edge < chain->graph.first[state + 1];
              edge++) {
@@ -106,7 +118,8 @@ static void pass_through(const Solver *solver, const Class *class, const Scaled 
     for (uint32_t i = 0; i < class->size; i++) {
         uint32_t state = class->members[i];
         Scaled level = scaled_over(levels[i + 1], levels[0]);
-        double total = 0;
+        double total = solver->exits[state];
+        solver->exited[state] = scaled_to_double(scaled_times(level, scaled(total)));
         for (uint32_t edge = chain->graph.first[state]; edge < chain->graph.first[state + 1];
              edge++) {
             uint32_t next = chain->graph.target[edge];
@@ -144,52 +157,138 @@ static bool solve_class(const Solver *solver, uint32_t number) {
     return true;
 }
 
-static void solve_single_state(const Chain *chain, LongRun *run, uint32_t number) {
+static void pass_single_state(const Solver *solver, uint32_t number) {
+    const Chain *chain = solver->chain;
+    LongRun *run = solver->run;
     uint32_t state = run->classes.members[run->classes.first[number]];
-    uint32_t begin = chain->graph.first[state], end = chain->graph.first[state + 1];
-    run->period[number] = begin == end;
-    if (begin == end) return;
-    double total = chain_row_total(chain, state), mass = run->mass[state];
-    for (uint32_t edge = begin; edge < end; edge++)
+    double total = sent_weight(solver, state), mass = run->mass[state];
+    run->period[number] = 0;
+    solver->exited[state] = mass * (solver->exits[state] / total);
+    for (uint32_t edge = chain->graph.first[state]; edge < chain->graph.first[state + 1]; edge++)
         run->mass[chain->graph.target[edge]] += mass * (chain->weights[edge] / total);
 }
 
-static void place_start(const Start *start, double *mass) {
-    Scaled total = start->weights ? SCALED_ZERO : scaled(start->count);
-    for (uint32_t i = 0; start->weights && i < start->count; i++)
-        total = scaled_plus(total, scaled(start->weights[i]));
-    double equal = 1.0 / start->count;
-    for (uint32_t i = 0; i < start->count; i++)
-        mass[start->states[i]] =
-            start->weights ? scaled_to_double(scaled_over(scaled(start->weights[i]), total))
-                           : equal;
-}
-
-bool long_run(Context *cx, const Chain *chain, const Start *start, LongRun *run) {
-    const Components *classes = &run->classes;
-    if (!strong_components(cx, &chain->graph, start->states, start->count, &run->classes))
-        return false;
-    run->period = NEW(cx, uint32_t, classes->count);
-    run->mass = NEW_ZEROED(cx, double, chain->graph.node_count);
-    Context *scratch = context_child(cx);
-    if (!scratch) return false;
-    Solver solver = {chain, run, reduction_new(scratch),
-                     NEW(scratch, uint32_t, chain->graph.node_count), .tolerance = 0};
-    if (failed(cx)) return false;
-    place_start(start, run->mass);
-
+static bool solve_classes(Context *cx, Solver *solver) {
+    const Components *classes = &solver->run->classes;
     /* The same mass may pass through every class that is large enough to be iterated on. */
     uint32_t large = 0;
     for (uint32_t number = 0; number < classes->count; number++)
         large += component_size(classes, number) >= FEW_STATES;
-    solver.tolerance = TOLERANCE / MAX(large, 1);
+    solver->tolerance = TOLERANCE / MAX(large, 1);
     for (uint32_t number = classes->count; number-- > 0;) {
         if (number % 65536 == 0 && !keep_going(cx)) return false;
         if (component_size(classes, number) == 1)
-            solve_single_state(chain, run, number);
-        else if (!solve_class(&solver, number))
+            pass_single_state(solver, number);
+        else if (!solve_class(solver, number))
             return false;
     }
+    return true;
+}
+
+/* Sets each state's number among the senders, or NO_ID. */
+static bool extract_senders(Context *cx, const Chain *whole, uint32_t *numbers, Solver *solver) {
+    const Digraph *graph = &whole->graph;
+    uint32_t count = 0, end = 0;
+    for (uint32_t state = 0; state < graph->node_count; state++) {
+        uint32_t sends = out_degree(graph, state) > 0;
+        numbers[state] = count | (sends - 1);
+        count += sends;
+    }
+    uint32_t *first = NEW(cx, uint32_t, count + 1), *target = NEW(cx, uint32_t, graph->edge_count);
+    uint32_t *names = solver->names = NEW(cx, uint32_t, count + 1);
+    double *weights = NEW(cx, double, graph->edge_count);
+    solver->exits = NEW(cx, double, count);
+    if (failed(cx)) return false;
+    for (uint32_t state = 0; state < graph->node_count; state++)
+        names[MIN(numbers[state], count)] = state;
+    for (uint32_t sender = 0; sender < count; sender++) {
+        double exit = 0;
+        first[sender] = end;
+        for (uint32_t edge = graph->first[names[sender]]; edge < graph->first[names[sender] + 1];
+             edge++) {
+            uint32_t next = numbers[graph->target[edge]];
+            target[end] = next;
+            weights[end] = whole->weights[edge];
+            exit += whole->weights[edge] * (next == NO_ID);
+            end += next != NO_ID;
+        }
+        solver->exits[sender] = exit;
+    }
+    first[count] = end;
+    *solver->chain = (Chain){{count, end, first, target}, weights};
+    return true;
+}
+
+/* Spreads the start over `mass`, and lists the senders in it. */
+static uint32_t place_start(const Start *start, const uint32_t *numbers, double *mass,
+                            uint32_t *senders) {
+    Scaled total = SCALED_ZERO;
+    for (uint32_t i = 0; start->weights && i < start->count; i++)
+        total = scaled_plus(total, scaled(start->weights[i]));
+    uint32_t count = 0;
+    double equal = 1.0 / start->count;
+    for (uint32_t i = 0; i < start->count; i++) {
+        uint32_t state = start->states[i];
+        mass[state] = start->weights
+                          ? scaled_to_double(scaled_over(scaled(start->weights[i]), total))
+                          : equal;
+        senders[count] = numbers[state];
+        count += numbers[state] != NO_ID;
+    }
+    return count;
+}
+
+/* Shares out the exits. That spoils the senders' entries, so those are written last. */
+static void return_to_whole(const Solver *solver, const Chain *whole, const Start *start,
+                            LongRun *run) {
+    const Digraph *graph = &whole->graph;
+    const Components *classes = &solver->run->classes;
+    uint32_t *class_of = run->classes.of, absorbing = classes->count;
+    uint32_t count = solver->chain->graph.node_count;
+    memset(class_of, 0xff, graph->node_count * sizeof *class_of);
+    for (uint32_t i = 0; i < start->count; i++) class_of[start->states[i]] = absorbing;
+    for (uint32_t sender = 0; sender < count; sender++) {
+        if (classes->of[sender] == NO_ID || solver->exits[sender] == 0) continue;
+        uint32_t state = solver->names[sender];
+        double rate = solver->exited[sender] / solver->exits[sender];
+        for (uint32_t edge = graph->first[state]; edge < graph->first[state + 1]; edge++) {
+            class_of[graph->target[edge]] = absorbing;
+            run->mass[graph->target[edge]] += rate * whole->weights[edge];
+        }
+    }
+    for (uint32_t sender = 0; sender < count; sender++) {
+        class_of[solver->names[sender]] = classes->of[sender];
+        run->mass[solver->names[sender]] = solver->run->mass[sender];
+    }
+    run->classes = (Components){classes->count, class_of, classes->first, classes->members};
+    for (uint32_t at = 0; at < classes->first[classes->count]; at++)
+        classes->members[at] = solver->names[classes->members[at]];
+    run->period[absorbing] = 1;
+}
+
+bool long_run(Context *cx, const Chain *chain, const Start *start, LongRun *run) {
+    Context *scratch = context_child(cx);
+    if (!scratch) return false;
+    Chain senders;
+    LongRun inner;
+    Solver solver = {.chain = &senders, .run = &inner, .reduction = reduction_new(scratch)};
+    uint32_t *numbers = run->classes.of = NEW(cx, uint32_t, chain->graph.node_count);
+    run->mass = NEW_ZEROED(cx, double, chain->graph.node_count);
+    if (failed(cx) || !extract_senders(scratch, chain, numbers, &solver)) return false;
+
+    uint32_t count = senders.graph.node_count, *roots = NEW(scratch, uint32_t, count + 1);
+    solver.local = NEW(scratch, uint32_t, count);
+    solver.exited = NEW_ZEROED(scratch, double, count);
+    inner.mass = NEW(scratch, double, count);
+    inner.period = run->period = NEW(cx, uint32_t, count + 1);
+    if (failed(cx)) return false;
+    uint32_t root_count = place_start(start, numbers, run->mass, roots);
+    for (uint32_t sender = 0; sender < count; sender++)
+        inner.mass[sender] = run->mass[solver.names[sender]];
+    if (!strong_components(cx, &senders.graph, roots, root_count, &inner.classes) ||
+        !solve_classes(cx, &solver))
+        return false;
+    return_to_whole(&solver, chain, start, run);
     context_free(scratch);
     return true;
 }

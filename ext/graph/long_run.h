@@ -6,9 +6,11 @@
 #include "graph/components.h"
 
 typedef struct {
-    Components classes; /* of the states that the start reaches */
-    uint32_t *period;   /* by class; 0 if it is transient */
-    double *mass;       /* by state: expected visits if it is transient, else its probability */
+    /* Of the states that the start reaches. The absorbing ones are not listed: they all share the
+     * number `classes.count`. */
+    Components classes;
+    uint32_t *period; /* by class; 0 if it is transient */
+    double *mass;     /* by state: expected visits if it is transient, else its probability */
 } LongRun;
 
 /* Pushes the start's mass through the classes in topological order. The probabilities are within

@@ -1,5 +1,7 @@
 #include "graph/pair_table.h"
 
+#include "base/cpu.h"
+
 /* A rank is a pair's number plus one, so that zeroed memory is empty. */
 typedef struct FirstPair {
     uint32_t from, rank;
@@ -9,7 +11,7 @@ typedef struct LaterPair {
     uint32_t from, to, rank;
 } LaterPair;
 
-enum { FIRST_SLOT_BITS = 10, LOOK_AHEAD = 16, MAX_PAIRS = 1 << 30 };
+enum { FIRST_SLOT_BITS = 10, LOOK_AHEAD = 24, STEP = 512, MAX_PAIRS = 1 << 30 };
 
 static inline size_t home_slot(const PairTable *table, uint32_t from, uint32_t to) {
     uint64_t bits = ((uint64_t)from << 32 | to) * 0x9e3779b97f4a7c15ULL;
@@ -50,6 +52,36 @@ bool pair_table_init(PairTable *table, Context *cx, uint32_t id_count, size_t ex
     return table->firsts && rehash(table, FIRST_SLOT_BITS) && reserve_pairs(table, expected + 1);
 }
 
+/* Numbers the pairs that are, or with `adding` become, the first at their id. Lists the others in
+ * `later` and starts to fetch their slots. Which is which is unpredictable, so there is no branch.
+ */
+ALWAYS_INLINE size_t number_firsts(PairTable *table, bool adding, const uint32_t *from,
+                                   const uint32_t *to, size_t begin, size_t count,
+                                   uint32_t *numbers, uint32_t *later) {
+    PairTable own = *table; /* a copy stays in registers while the arrays are written */
+    size_t later_count = 0;
+    for (size_t i = begin; i < MIN(begin + STEP, count); i++) {
+        __builtin_prefetch(&own.firsts[to[MIN(i + LOOK_AHEAD, count - 1)]]);
+        FirstPair first = own.firsts[to[i]];
+        if (adding) {
+            uint32_t if_new = -(uint32_t)!first.rank;
+            own.from[own.count] = from[i];
+            own.to[own.count] = to[i];
+            own.count += if_new & 1;
+            first.from |= from[i] & if_new;
+            first.rank |= own.count & if_new;
+            own.firsts[to[i]] = first;
+        }
+        numbers[i] = first.rank - 1;
+        later[later_count] = i;
+        later_count += first.from != from[i];
+    }
+    for (size_t i = 0; i < later_count; i++)
+        __builtin_prefetch(&own.slots[home_slot(&own, from[later[i]], to[later[i]])]);
+    table->count = own.count;
+    return later_count;
+}
+
 bool pair_table_add(PairTable *table, const uint32_t *from, const uint32_t *to, size_t count,
                     uint32_t *numbers) {
     int bits = table->slot_bits;
@@ -57,31 +89,34 @@ bool pair_table_add(PairTable *table, const uint32_t *from, const uint32_t *to, 
     if (bits > table->slot_bits && !rehash(table, bits)) return false;
     if (!reserve_pairs(table, table->count + count)) return false;
 
-    PairTable own = *table; /* a copy stays in registers while the arrays are written */
-    for (size_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count) {
-            __builtin_prefetch(&own.firsts[to[i + LOOK_AHEAD]]);
-            __builtin_prefetch(
-                &own.slots[home_slot(&own, from[i + LOOK_AHEAD], to[i + LOOK_AHEAD])]);
+    PairTable own = *table;
+    for (size_t begin = 0; begin < count; begin += STEP) {
+        uint32_t later[STEP];
+        size_t later_count = number_firsts(&own, true, from, to, begin, count, numbers, later);
+        for (const uint32_t *i = later; i < later + later_count; i++) {
+            LaterPair *slot = find_slot(&own, from[*i], to[*i]);
+            if (!slot->rank) {
+                own.from[own.count] = from[*i];
+                own.to[own.count] = to[*i];
+                own.later_count++;
+                *slot = (LaterPair){from[*i], to[*i], ++own.count};
+            }
+            numbers[*i] = slot->rank - 1;
         }
-        FirstPair *first = &own.firsts[to[i]];
-        uint32_t rank = first->rank;
-        if (!rank) {
-            rank = own.count + 1;
-            *first = (FirstPair){from[i], rank};
-        } else if (first->from != from[i]) {
-            LaterPair *slot = find_slot(&own, from[i], to[i]);
-            own.later_count += !slot->rank;
-            rank = slot->rank ? slot->rank : own.count + 1;
-            *slot = (LaterPair){from[i], to[i], rank};
-        }
-        own.from[own.count] = from[i];
-        own.to[own.count] = to[i];
-        own.count += rank > own.count;
-        numbers[i] = rank - 1;
     }
     *table = own;
     return true;
+}
+
+void pair_table_find_all(const PairTable *table, const uint32_t *from, const uint32_t *to,
+                         size_t count, uint32_t *numbers) {
+    PairTable own = *table;
+    for (size_t begin = 0; begin < count; begin += STEP) {
+        uint32_t later[STEP];
+        size_t later_count = number_firsts(&own, false, from, to, begin, count, numbers, later);
+        for (const uint32_t *i = later; i < later + later_count; i++)
+            numbers[*i] = find_slot(&own, from[*i], to[*i])->rank - 1;
+    }
 }
 
 uint32_t pair_table_find(const PairTable *table, uint32_t from, uint32_t to) {

@@ -1,4 +1,4 @@
-/* Numbers ordered pairs of ids in order of first appearance.
+/* Numbers ordered pairs of ids from 0, as they appear.
  *
  * Most addresses are only ever paid by one other, so the first pair that ends at an id lies in an
  * array indexed by it, and only the later ones are hashed. */
@@ -22,5 +22,8 @@ bool pair_table_init(PairTable *table, Context *cx, uint32_t id_count, size_t ex
 /* Sets numbers[i] to that of the pair (from[i], to[i]), new or old. */
 bool pair_table_add(PairTable *table, const uint32_t *from, const uint32_t *to, size_t count,
                     uint32_t *numbers);
+/* The same for pairs that are all known, which leaves the table as it is. */
+void pair_table_find_all(const PairTable *table, const uint32_t *from, const uint32_t *to,
+                         size_t count, uint32_t *numbers);
 /* NO_ID if absent. */
 uint32_t pair_table_find(const PairTable *table, uint32_t from, uint32_t to);

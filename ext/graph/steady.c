@@ -41,7 +41,7 @@ ClosedClass *steady_classes(const Steady *steady) {
     uint32_t *counted_in = NEW_ZEROED(source->cx, uint32_t, source->address_count);
     if (!closed || !counted_in) return NULL;
     for (uint32_t number = 0; number < classes->count; number++) {
-        if (!steady->run.period[number] || component_size(classes, number) == 1) continue;
+        if (!steady->run.period[number]) continue;
         ClosedClass class = {0};
         for (uint32_t at = classes->first[number]; at < classes->first[number + 1]; at++) {
             uint32_t state = classes->members[at];
@@ -78,7 +78,7 @@ Predecessors *steady_predecessors(const Steady *steady) {
 
 typedef struct {
     const Steady *steady;
-    bool *censored;
+    bool *addresses, *classes;
 } Censor;
 
 static bool was_cut(const Flow *flow, const Transfers *batch, size_t row) {
@@ -93,21 +93,28 @@ static void mark_censored(void *arg, const Transfers *batch) {
     const Censor *censor = arg;
     const Steady *steady = censor->steady;
     for (size_t row = 0; row < batch->size; row++) {
-        uint32_t class = steady->class_of[batch->from[row]];
-        if (steady_period(steady, batch->from[row]) && steady->class_of[batch->to[row]] != class &&
-            was_cut(steady->flow, batch, row))
-            censor->censored[class] = true;
+        uint32_t from = batch->from[row], class = steady->class_of[from];
+        if (!steady_period(steady, from) || !was_cut(steady->flow, batch, row)) continue;
+        if (steady_absorbs(steady, from))
+            censor->addresses[from] = true;
+        else if (steady->class_of[batch->to[row]] != class)
+            censor->classes[class] = true;
     }
 }
 
 bool *steady_censored(const Steady *steady) {
     const Flow *flow = steady->flow;
-    Censor censor = {steady, NEW_ZEROED(flow->source->cx, bool, steady->run.classes.count)};
-    if (!censor.censored || !flow_is_cut(flow)) return censor.censored;
+    Source *source = flow->source;
+    Censor censor = {steady, NEW_ZEROED(source->cx, bool, source->address_count),
+                     NEW_ZEROED(source->cx, bool, steady->run.classes.count + 1)};
+    if (!censor.addresses || !censor.classes) return NULL;
+    if (!flow_is_cut(flow)) return censor.addresses;
     Selection uncut = flow->uncut;
     uncut.without_zero |= flow->by_amount;
     bool dated = flow->selection.since != NO_NUMBER || flow->selection.until != NO_NUMBER;
-    return source_scan(flow->source, &uncut, dated ? WITH_TIME : 0, mark_censored, &censor)
-               ? censor.censored
-               : NULL;
+    if (!source_scan(source, &uncut, dated ? WITH_TIME : 0, mark_censored, &censor)) return NULL;
+    for (uint32_t address = 0; address < source->address_count; address++)
+        if (steady_reaches(steady, address))
+            censor.addresses[address] |= censor.classes[steady->class_of[address]];
+    return censor.addresses;
 }

@@ -25,6 +25,10 @@ static inline uint32_t steady_period(const Steady *steady, uint32_t address) {
     return steady_reaches(steady, address) ? steady->run.period[steady->class_of[address]] : 0;
 }
 
+static inline bool steady_absorbs(const Steady *steady, uint32_t address) {
+    return steady->class_of[address] == steady->run.classes.count;
+}
+
 static inline double steady_probability(const Steady *steady, uint32_t address) {
     return steady_period(steady, address) ? steady->mass[address] : 0;
 }
@@ -35,7 +39,7 @@ typedef struct {
     uint32_t first; /* the address that sorts first */
 } ClosedClass;
 
-/* By class; only the closed ones of several states are set. */
+/* By class; only those of recurrent states are set. */
 ClosedClass *steady_classes(const Steady *steady);
 
 typedef struct {
@@ -45,5 +49,5 @@ typedef struct {
 
 /* By address: the reached addresses that pay it. */
 Predecessors *steady_predecessors(const Steady *steady);
-/* By class: whether it is closed only because transfers that leave it were cut away. */
+/* By address: whether its class is closed only because transfers that leave it were cut away. */
 bool *steady_censored(const Steady *steady);

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+#define NEVER_PAYS (NO_ID - 1)
+enum { LOOK_AHEAD = 16 };
+
 /* One that waits for a payment. */
 typedef struct {
     uint32_t edge, earlier; /* the receipt before it that also waits, or NO_ID */
@@ -17,7 +20,7 @@ typedef struct {
     Context *scratch;
     TripleRule rule;
     int64_t max_gap;
-    uint32_t *latest; /* by address: its latest waiting receipt, or NO_ID */
+    uint32_t *latest; /* by address: its latest waiting receipt, NO_ID or NEVER_PAYS */
     Receipt *receipts;
     size_t receipt_count, receipt_capacity;
     uint32_t unused; /* a list of receipts to use again */
@@ -85,14 +88,16 @@ static void count_batch(void *arg, const Transfers *batch) {
     if (!RESERVE(counter->scratch, counter->receipts, counter->receipt_capacity,
                  counter->receipt_count + batch->size))
         return;
-    for (size_t i = 0; i < batch->size; i++)
-        edge[i] = edges_find(edges, batch->from[i], batch->to[i]);
+    edges_of_batch(edges, batch, edge);
     for (size_t i = 0; i < batch->size; i++) {
+        size_t ahead = MIN(i + LOOK_AHEAD, batch->size - 1);
+        __builtin_prefetch(&counter->latest[batch->from[ahead]]);
+        __builtin_prefetch(&counter->latest[batch->to[ahead]]);
         Receipt transfer = {
             edge[i], NO_ID, batch->time ? batch->time[i] : 0,
             batch->value ? sum_to_double(batch->value + i * edges->limbs, edges->limbs) : 1};
         pay(counter, batch->from[i], transfer);
-        if (out_degree(&edges->graph, batch->to[i])) receive(counter, batch->to[i], transfer);
+        if (counter->latest[batch->to[i]] != NEVER_PAYS) receive(counter, batch->to[i], transfer);
     }
 }
 
@@ -111,7 +116,8 @@ bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, Triples *
     if (!counter || !latest ||
         !pair_table_init(&triples->pairs, source->cx, edge_count, edge_count))
         return false;
-    memset(latest, 0xff, source->address_count * sizeof *latest);
+    for (uint32_t address = 0; address < source->address_count; address++)
+        latest[address] = out_degree(&flow->edges.graph, address) ? NO_ID : NEVER_PAYS;
     *counter = (Counter){flow, triples, scratch, rule, MAX(max_gap, 0), latest, .unused = NO_ID};
     unsigned columns = (flow->by_amount ? WITH_VALUE : 0) | (max_gap != NO_NUMBER ? WITH_TIME : 0);
     if (timeline_scan(source, &flow->selection, columns, count_batch, counter))
