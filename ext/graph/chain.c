@@ -17,3 +17,20 @@ bool chain_make(Context *cx, const Digraph *graph, double *weights, Chain *chain
     memory_free(keep);
     return ok;
 }
+
+bool *chain_groups(Context *cx, const Chain *chain, double least, Components *groups) {
+    const Digraph *graph = &chain->graph;
+    bool *heavy = NEW(cx, bool, graph->edge_count),
+         *leaks = NEW_ZEROED(cx, bool, graph->node_count);
+    if (!heavy || !leaks) return NULL;
+    for (uint32_t edge = 0; edge < graph->edge_count; edge++)
+        heavy[edge] = chain->weights[edge] > least;
+    Digraph steps;
+    if (!digraph_filter(cx, graph, heavy, &steps) ||
+        !strong_components(cx, &steps, NULL, 0, groups))
+        return NULL;
+    for (uint32_t state = 0; state < graph->node_count; state++)
+        for (uint32_t edge = steps.first[state]; edge < steps.first[state + 1]; edge++)
+            leaks[groups->of[state]] |= groups->of[steps.target[edge]] != groups->of[state];
+    return leaks;
+}

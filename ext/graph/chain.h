@@ -1,7 +1,7 @@
 /* A Markov chain: a state takes each of its edges in proportion to the edge's weight. */
 #pragma once
 
-#include "graph/digraph.h"
+#include "graph/components.h"
 
 typedef struct {
     Digraph graph;   /* no self-loops or repeated edges; a state without edges is absorbing */
@@ -17,6 +17,10 @@ typedef struct {
 
 /* Leaves out the edges of weight zero. May share the arrays that it is given. */
 bool chain_make(Context *cx, const Digraph *graph, double *weights, Chain *chain);
+
+/* The strong components of the steps that weigh more than `least`. Returns, for each, whether such
+ * a step leaves it; NULL on failure. */
+bool *chain_groups(Context *cx, const Chain *chain, double least, Components *groups);
 
 static inline double chain_row_total(const Chain *chain, uint32_t state) {
     double total = 0;

@@ -26,7 +26,7 @@ static double weight_to_members(const Closure *closure, uint32_t sender, const u
     }
     for (uint32_t i = 0; i < size; i++) {
         uint32_t edge = edges_find(&flow->edges, sender, members[i]);
-        if (edge != NO_ID) weight += flow_weight(flow, edge);
+        if (edge != NO_ID) weight += flow->weights[edge];
     }
     return MIN(weight, closure->sent[sender]); /* which was added up in another order */
 }
@@ -56,7 +56,7 @@ static bool is_link(const Closure *closure, const LinkRule *rule, uint32_t from,
     uint32_t to = edges->graph.target[edge];
     if (edges->counts[edge] < rule->min_count || closure->sent[to] == 0) return false;
     if (rule->eligible && !(rule->eligible[from] && rule->eligible[to])) return false;
-    double weight = flow_weight(closure->flow, edge);
+    double weight = closure->flow->weights[edge];
     if (weight == 0 || weight / closure->sent[from] < rule->min_probability) return false;
     if (!rule->mutual) return true;
     uint32_t back = edges_find(edges, to, from);

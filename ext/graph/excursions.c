@@ -8,7 +8,6 @@
  * gets its own. */
 #include "graph/excursions.h"
 
-#include "graph/components.h"
 #include "graph/krylov.h"
 
 #include <math.h>
@@ -28,6 +27,7 @@ static bool solve(Proof *p, uint32_t hub, double goal) {
     Krylov *k = &p->k;
     memset(p->x, 0, k->size * sizeof *p->x);
     p->x[hub].high = 1;
+    krylov_prepare(k, NULL);
     krylov_measure(k, p->x, NULL);
     for (int round = 0; round < MAX_REFINEMENTS && k->norm > goal; round++)
         if (!krylov_refine(k, p->x, NULL, goal / k->norm / 16)) break;
@@ -74,12 +74,11 @@ static double relative_error(const Proof *p) {
 /* Every visit count within `tolerance` of itself, however small it is. */
 static bool solve_relative(Proof *p, uint32_t hub, double tolerance, double *visits) {
     Krylov *k = &p->k;
-    krylov_set_units(k, NULL);
     if (!solve(p, hub, 1e-10)) return false;
     round_visits(p, visits);
-    for (int sweep = 0; sweep < SWEEPS; sweep++) krylov_sweep(k, visits, NULL);
+    for (int sweep = 0; sweep < SWEEPS; sweep++) krylov_sweep(k, visits);
     for (size_t i = 0; i < k->size; i++) p->x[i] = (Precise){visits[i], 0};
-    krylov_set_units(k, visits);
+    krylov_prepare(k, visits);
     if (!find_bound(p, visits)) return false;
     krylov_measure(k, p->x, NULL);
     double excess = relative_error(p) / tolerance;
@@ -108,22 +107,12 @@ static void add_arrivals(const Krylov *k, const Excursions *found, double *visit
 
 /* The busiest state of each group that only dust leaves; of all states if there are too many. */
 static bool choose_hubs(Krylov *k, double *mass, Excursions *found) {
-    const Digraph *graph = &k->chain->graph;
-    bool *likely = NEW(k->cx, bool, graph->edge_count), *leaks = NEW_ZEROED(k->cx, bool, k->size);
-    if (!likely || !leaks) return false;
-    for (uint32_t edge = 0; edge < graph->edge_count; edge++)
-        likely[edge] = k->chain->weights[edge] > DUST;
-    Digraph steps;
     Components groups;
-    if (!digraph_filter(k->cx, graph, likely, &steps) ||
-        !strong_components(k->cx, &steps, NULL, 0, &groups))
-        return false;
-    for (size_t state = 0; state < k->size; state++) {
-        mass[state] = 1;
-        for (uint32_t edge = steps.first[state]; edge < steps.first[state + 1]; edge++)
-            leaks[groups.of[state]] |= groups.of[steps.target[edge]] != groups.of[state];
-    }
-    for (int sweep = 0; sweep < SWEEPS; sweep++) krylov_sweep(k, mass, NULL);
+    const bool *leaks = chain_groups(k->cx, k->chain, DUST, &groups);
+    if (!leaks) return false;
+    for (size_t state = 0; state < k->size; state++) mass[state] = 1;
+    krylov_prepare(k, NULL);
+    for (int sweep = 0; sweep < SWEEPS; sweep++) krylov_sweep(k, mass);
     size_t count = 0, busiest = 0;
     for (uint32_t group = 0; group < groups.count; group++) {
         if (leaks[group]) continue;

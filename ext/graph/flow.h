@@ -11,20 +11,15 @@ typedef struct {
     const bool *inside; /* by address; NULL if the flow is not restricted to a set */
     bool keeps_exits;   /* transfers that leave that set count, and end there */
     bool by_amount;
-    Edges edges; /* these two are set by flow_build */
-    Chain chain; /* its states are address ids */
+    /* These are set by flow_build. */
+    Edges edges;
+    const double *weights; /* by edge; unlike the chain's, some may be zero */
+    Chain chain;           /* its states are address ids */
 } Flow;
 
-/* `parts` are the EDGE_ flags that the caller needs besides those of the weights. */
+/* `parts` are the EDGE_ flags that the caller needs itself. */
 bool flow_build(Flow *flow, unsigned parts);
 
 static inline bool flow_is_cut(const Flow *flow) {
     return flow->inside || flow->selection.since != NO_NUMBER || flow->selection.until != NO_NUMBER;
-}
-
-/* The weight of one of `edges`, which unlike the chain may have some of weight zero. */
-static inline double flow_weight(const Flow *flow, uint32_t edge) {
-    const Edges *edges = &flow->edges;
-    return flow->by_amount ? sum_to_double(edges->sums + (size_t)edge * edges->limbs, edges->limbs)
-                           : (double)edges->counts[edge];
 }

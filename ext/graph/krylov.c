@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { LANES = 8 };
+#define LEAST_PIVOT 1e-12 /* a smaller one is mostly rounding */
 
 bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience) {
     const Digraph *graph = &chain->graph;
@@ -14,25 +15,48 @@ bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience) {
                   .pinned = NEW_ZEROED(cx, bool, graph->node_count)};
     k->inward_edge = digraph_reverse(cx, graph, &k->inward);
     k->inward_weights = NEW(cx, double, graph->edge_count);
+    k->middle = NEW(cx, uint32_t, k->size);
     k->balance = NEW(cx, Precise, k->size);
-    double **vectors[] = {&k->residual,  &k->units,           &k->correction,    &k->shadow,
-                          &k->direction, &k->direction_image, &k->residual_image};
+    double **vectors[] = {&k->residual,  &k->units,           &k->correction,     &k->shadow,
+                          &k->direction, &k->direction_image, &k->residual_image, &k->spare,
+                          &k->pivots,    &k->inverses};
     for (size_t i = 0; i < COUNT_OF(vectors); i++) *vectors[i] = NEW(cx, double, k->size);
     if (failed(cx)) return false;
-    krylov_set_units(k, NULL);
     /* The usual shadow, the first residual, is sparse for one seed and soon breaks down. */
     Random random = random_stream(0, 0);
     for (size_t i = 0; i < k->size; i++) k->shadow[i] = random_real(&random);
     return true;
 }
 
-void krylov_set_units(Krylov *k, const double *sizes) {
+/* Changes only the diagonal, by the cycles of two states. Those are what slows a ledger weighted by
+ * amount: many pairs send each other nearly all that they send. */
+static void factorise(Krylov *k) {
+    const uint32_t *first = k->inward.first, *from = k->inward.target;
+    const Digraph *graph = &k->chain->graph;
+    double *back = memset(k->spare, 0, k->size * sizeof *back);
+    for (uint32_t state = 0; state < k->size; state++) {
+        for (uint32_t edge = graph->first[state]; edge < graph->first[state + 1]; edge++)
+            back[graph->target[edge]] = k->inward_weights[k->inward_edge[edge]];
+        double pivot = 1;
+        uint32_t edge = first[state];
+        for (; edge < first[state + 1] && from[edge] < state; edge++)
+            pivot -= k->inward_weights[edge] * back[from[edge]] * k->inverses[from[edge]];
+        k->middle[state] = edge;
+        k->pivots[state] = MAX(pivot, LEAST_PIVOT);
+        k->inverses[state] = k->pinned[state] ? 0 : 1 / k->pivots[state];
+        for (edge = graph->first[state]; edge < graph->first[state + 1]; edge++)
+            back[graph->target[edge]] = 0;
+    }
+}
+
+void krylov_prepare(Krylov *k, const double *sizes) {
     const Digraph *graph = &k->chain->graph;
     for (size_t i = 0; i < k->size; i++) k->units[i] = sizes && sizes[i] > 1e-290 ? sizes[i] : 1;
     for (size_t i = 0; i < k->size; i++)
         for (uint32_t edge = graph->first[i]; edge < graph->first[i + 1]; edge++)
             k->inward_weights[k->inward_edge[edge]] =
                 k->chain->weights[edge] * (sizes ? k->units[i] / k->units[graph->target[edge]] : 1);
+    factorise(k);
 }
 
 static inline void precise_add(Precise *sum, double high, double low) {
@@ -63,19 +87,36 @@ void krylov_measure(Krylov *k, const Precise *x, const double *supply) {
     }
 }
 
-void krylov_sweep(const Krylov *k, double *x, const double *supply) {
-    const uint32_t *first = k->inward.first, *from = k->inward.target;
+/* Along these inward edges. */
+static inline double inflow(const Krylov *k, const double *x, uint32_t edge, uint32_t end) {
+    const uint32_t *from = k->inward.target;
     const double *p = k->inward_weights;
-    for (uint32_t state = 0; state < k->size; state++) {
-        if (k->pinned[state]) continue;
-        double even = supply ? supply[state] : 0, odd = 0;
-        uint32_t edge = first[state], end = first[state + 1];
-        for (; edge + 1 < end; edge += 2) {
-            even += p[edge] * x[from[edge]];
-            odd += p[edge + 1] * x[from[edge + 1]];
-        }
-        x[state] = even + (edge < end ? odd + p[edge] * x[from[edge]] : odd);
+    double even = 0, odd = 0;
+    for (; edge + 1 < end; edge += 2) {
+        even += p[edge] * x[from[edge]];
+        odd += p[edge + 1] * x[from[edge + 1]];
     }
+    return even + (edge < end ? odd + p[edge] * x[from[edge]] : odd);
+}
+
+void krylov_sweep(const Krylov *k, double *x) {
+    const uint32_t *first = k->inward.first;
+    for (uint32_t state = 0; state < k->size; state++)
+        if (!k->pinned[state]) x[state] = inflow(k, x, first[state], first[state + 1]);
+}
+
+/* With the matrix as I - L - U and the pivots as D, x becomes (D - L)^-1 x. */
+static void solve_lower(const Krylov *k, double *x) {
+    for (uint32_t state = 0; state < k->size; state++)
+        x[state] = (x[state] + inflow(k, x, k->inward.first[state], k->middle[state])) *
+                   k->inverses[state];
+}
+
+/* y = (D - U)^-1 D x, in place if they are the same. */
+static void solve_upper(const Krylov *k, const double *x, double *y) {
+    for (uint32_t state = k->size; state-- > 0;)
+        y[state] = x[state] +
+                   inflow(k, y, k->middle[state], k->inward.first[state + 1]) * k->inverses[state];
 }
 
 /* y = a * x + b * y */
@@ -93,11 +134,14 @@ VECTORISED static double dot(size_t size, const double *x, const double *y) {
     return total;
 }
 
-/* The preconditioned operator: x less a sweep of it. */
+/* The preconditioned operator (D - L)^-1 (I - L - U) (D - U)^-1 D, by Eisenstat's identity, which
+ * reads each edge once. */
 static void apply(const Krylov *k, const double *x, double *image) {
-    memcpy(image, x, k->size * sizeof *x);
-    krylov_sweep(k, image, NULL);
-    combine(k->size, 1, x, -1, image);
+    double *upper = k->spare;
+    solve_upper(k, x, upper);
+    for (size_t i = 0; i < k->size; i++) image[i] = k->pivots[i] * (x[i] - 2 * upper[i]) + upper[i];
+    solve_lower(k, image);
+    combine(k->size, 1, upper, 1, image);
 }
 
 /* BiCGSTAB, until the residual has shrunk by `factor`. Whether it did is for the caller to see. */
@@ -106,10 +150,9 @@ static void solve_correction(Krylov *k, double factor) {
     double *x = k->correction, *r = k->residual;
     double *p = k->direction, *v = k->direction_image, *t = k->residual_image;
     memset(x, 0, n * sizeof *x);
-    memset(p, 0, n * sizeof *p);
     for (size_t i = 0; i < n; i++) r[i] /= k->units[i];
-    krylov_sweep(k, p, r);
-    memcpy(r, p, n * sizeof *r);
+    solve_lower(k, r);
+    memcpy(p, r, n * sizeof *p);
     double goal = dot(n, r, r) * factor * factor, rho = dot(n, k->shadow, r);
     for (int step = 0; step < k->patience && keep_going(k->cx); step++) {
         apply(k, p, v);
@@ -133,6 +176,7 @@ static void solve_correction(Krylov *k, double factor) {
 bool krylov_refine(Krylov *k, Precise *x, const double *supply, double factor) {
     double before = k->norm;
     solve_correction(k, MAX(factor, 1e-13));
+    solve_upper(k, k->correction, k->correction);
     for (size_t i = 0; i < k->size; i++) {
         Precise sum = {k->correction[i] * k->units[i], 0};
         precise_add(&sum, x[i].high, x[i].low);

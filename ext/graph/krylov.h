@@ -1,8 +1,8 @@
 /* Expected visits to the states of a chain until it reaches a pinned one: x (I - Q) = b.
  *
- * Corrections come from BiCGSTAB on Gauss-Seidel sweeps. The solution and its residual are kept
- * with twice a double's digits, so that refinement goes on gaining where the visits run into
- * billions. */
+ * Corrections come from BiCGSTAB with an incomplete LU preconditioner. The solution and its
+ * residual are kept with twice a double's digits, so that refinement goes on gaining where the
+ * visits run into billions. */
 #pragma once
 
 #include "graph/chain.h"
@@ -22,18 +22,20 @@ typedef struct {
     double *units; /* the norm is the sum of |residual| / unit */
     Digraph inward;
     uint32_t *inward_edge;
-    double *inward_weights; /* in those units */
+    double *inward_weights;    /* in those units */
+    uint32_t *middle;          /* by state: its first inward edge from a later state */
+    double *pivots, *inverses; /* of the incomplete factorisation; the inverse is 0 where pinned */
     Precise *balance;
-    double *correction, *shadow, *direction, *direction_image, *residual_image;
+    double *correction, *shadow, *direction, *direction_image, *residual_image, *spare;
 } Krylov;
 
-/* Nothing is pinned yet, and every unit is 1. */
+/* Nothing is pinned yet. */
 bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience);
-/* Makes each state count in proportion to the inverse of its size. NULL, or a size that is too
- * small to invert, stands for 1. */
-void krylov_set_units(Krylov *k, const double *sizes);
-/* One sweep in place: each state that is not pinned becomes its supply, if any, plus its inflow. */
-void krylov_sweep(const Krylov *k, double *x, const double *supply);
+/* Call this after pinning, before a solve. Each state will count in proportion to the inverse of
+ * its size; NULL, or a size that is too small to invert, stands for 1. */
+void krylov_prepare(Krylov *k, const double *sizes);
+/* One Gauss-Seidel sweep in place: each state that is not pinned becomes its inflow. */
+void krylov_sweep(const Krylov *k, double *x);
 /* Sets the residual, which is `supply`, if any, plus inflow less outflow, and its norm. */
 void krylov_measure(Krylov *k, const Precise *x, const double *supply);
 /* Tries to shrink the residual just measured by `factor`, and measures again. False if that barely

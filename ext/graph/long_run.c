@@ -27,24 +27,20 @@ static double sent_weight(const Solver *solver, uint32_t state) {
 typedef struct {
     uint32_t number, size;
     const uint32_t *members;
-    size_t edge_count;
-    double inflow;
-    bool open; /* some edge leaves it */
+    long double inflow; /* a sum of many equal parts */
+    bool open;          /* some edge leaves it */
 } Class;
 
-static Class survey_class(const Solver *solver, uint32_t number) {
+static Class find_class(const Solver *solver, uint32_t number) {
     const Components *classes = &solver->run->classes;
     const Digraph *graph = &solver->chain->graph;
     Class class = {number, component_size(classes, number),
                    classes->members + classes->first[number], .open = false};
-    for (uint32_t i = 0; i < class.size; i++) {
+    for (uint32_t i = 0; i < class.size && !class.open; i++) {
         uint32_t state = class.members[i];
-        class.inflow += solver->run->mass[state];
-        class.edge_count += out_degree(graph, state) + 1;
-        class.open |= solver->exits[state] > 0;
-        for (uint32_t edge = graph->first[state]; !class.open && edge < graph->first[state + 1];
-             edge++)
-            class.open = classes->of[graph->target[edge]] != number;
+        class.open = solver->exits[state] > 0;
+        for (uint32_t edge = graph->first[state]; edge < graph->first[state + 1]; edge++)
+            class.open |= classes->of[graph->target[edge]] != number;
     }
     return class;
 }
@@ -76,16 +72,19 @@ static uint32_t closed_period(const Solver *solver, const Class *class) {
 
 /* An open class becomes irreducible with one more state, the outside, which takes what leaves and
  * supplies what enters. */
-static bool write_rates(const Solver *solver, const Class *class) {
+static bool write_rates(const Solver *solver, Class *class) {
     const Chain *chain = solver->chain;
     const uint32_t *class_of = solver->run->classes.of;
-    RateMatrix *m = reduction_begin(solver->reduction, class->size + class->open,
-                                    class->edge_count + class->size);
+    size_t most_edges = 2 * (size_t) class->size;
+    for (uint32_t i = 0; i < class->size; i++)
+        most_edges += out_degree(&chain->graph, class->members[i]);
+    RateMatrix *m = reduction_begin(solver->reduction, class->size + class->open, most_edges);
     if (!m) return false;
     uint32_t end = m->first[0] = 0;
     for (uint32_t i = 0; i < class->size; i++) {
         double inflow = solver->run->mass[class->members[i]];
         solver->local[class->members[i]] = i + class->open;
+        class->inflow += inflow;
         if (!class->open || inflow == 0) continue;
         m->target[end] = i + 1;
         m->rates[end++] = scaled(inflow);
@@ -142,15 +141,32 @@ static void settle(const Solver *solver, const Class *class, const Scaled *level
         total = scaled_plus(total, outflow(solver, class->members[i], levels[i]));
     for (uint32_t i = 0; i < class->size; i++) {
         Scaled share = scaled_over(outflow(solver, class->members[i], levels[i]), total);
-        solver->run->mass[class->members[i]] = class->inflow * scaled_to_double(share);
+        solver->run->mass[class->members[i]] = (double)class->inflow * scaled_to_double(share);
+    }
+}
+
+/* A large class is read faster in ascending order than depth first. But where mass takes long to
+ * leave, the depth-first order helps the iteration carry it round long cycles. */
+static void sort_members(const Solver *solver, const Class *class) {
+    const Components *classes = &solver->run->classes;
+    uint32_t count = solver->chain->graph.node_count,
+             *members = classes->members + classes->first[class->number];
+    if (class->size < FEW_STATES || class->size < count / 64) return;
+    uint32_t exits = 0;
+    for (uint32_t i = 0; i < class->size; i++) exits += solver->exits[members[i]] > 0;
+    if (exits < class->size / 100) return;
+    for (uint32_t state = 0, found = 0; found < class->size; state++) {
+        members[found] = state;
+        found += classes->of[state] == class->number;
     }
 }
 
 static bool solve_class(const Solver *solver, uint32_t number) {
-    Class class = survey_class(solver, number);
+    Class class = find_class(solver, number);
     solver->run->period[number] = class.open ? 0 : closed_period(solver, &class);
-    if (class.inflow == 0) return true; /* too little reaches it for a double to hold */
+    sort_members(solver, &class);
     if (!write_rates(solver, &class)) return false;
+    if (class.inflow == 0) return true; /* too little reaches it for a double to hold */
     const Scaled *levels = reduction_solve(solver->reduction, class.open, solver->tolerance);
     if (!levels) return false;
     (class.open ? pass_through : settle)(solver, &class, levels);

@@ -31,17 +31,16 @@ struct Reduction {
     size_t state_capacity, level_capacity, where_capacity, log_capacity;
 };
 
-enum {
-    CHEAP_GROWTH = 0,     /* edges that a cheap elimination may add */
-    FILL_EDGES = 1 << 22, /* that a costly one may add, besides doubling the matrix */
-};
+enum { LARGEST_TRAP = 64, FEW_TRAPS = 4, TRAP_GROWTH = 1 << 12 };
+#define UNLIKELY 0.02 /* as the probability of a step */
 
-/* Each attempt eliminates for so much work, in passes over the matrix and in edges, then iterates.
- */
+/* What to try in turn when an iteration proves nothing. */
 static const struct {
-    size_t passes, edges;
-    int patience;
-} ATTEMPTS[] = {{0, 0, 100}, {30, 10000000, 600}, {300, 3000000000, 6000}};
+    size_t work;           /* for elimination, in edges */
+    size_t multiple, fill; /* it may leave this multiple of the edges, and this many more */
+    size_t patience;
+} ATTEMPTS[] = {{30000000, 1, 1 << 17, 500}, {3000000000, 2, 1 << 22, 5000}};
+enum { FIRST_PATIENCE = 50, MOST_SWEPT_EDGES = 2000000000 };
 
 Reduction *reduction_new(Context *cx) {
     Reduction *reduction = NEW_ZEROED(cx, Reduction, 1);
@@ -59,6 +58,7 @@ RateMatrix *reduction_begin(Reduction *r, uint32_t state_count, size_t edge_coun
     if (!reserve_matrix(r->cx, &r->matrix, state_count, edge_count) ||
         !RESERVE(r->cx, r->states, r->state_capacity, state_count) ||
         !RESERVE(r->cx, r->levels, r->level_capacity, state_count) ||
+        !RESERVE(r->cx, r->log, r->log_capacity, edge_count) ||
         !RESERVE(r->cx, r->where, r->where_capacity, state_count))
         return NULL;
     for (uint32_t state = 0; state < state_count; state++) r->states[state].name = state;
@@ -98,16 +98,17 @@ static int64_t growth(const Reduction *r, uint32_t state) {
     return in * out - in - out;
 }
 
-/* Marks states within the limit, no two of them neighbours, and numbers the others anew. Returns
- * how many are left. */
+/* Marks states within the limit, no two of them neighbours, that at most double the matrix, and
+ * numbers the others anew. Returns how many are left. */
 static uint32_t choose_states(Reduction *r, int64_t limit) {
     const RateMatrix *m = &r->matrix;
     uint32_t left = 0;
+    int64_t room = (int64_t)edge_count(m);
     if (r->open) r->states[0].fate = KEPT;
     for (uint32_t state = 0; state < m->state_count; state++) {
         State *own = &r->states[state];
         uint32_t begin = m->first[state], end = m->first[state + 1];
-        bool chosen = own->fate == FREE && growth(r, state) <= limit;
+        bool chosen = own->fate == FREE && room > 0 && growth(r, state) <= limit;
         for (uint32_t edge = begin; chosen && edge < end; edge++)
             chosen = r->states[m->target[edge]].fate != ELIMINATED;
         if (!chosen) {
@@ -115,6 +116,7 @@ static uint32_t choose_states(Reduction *r, int64_t limit) {
             continue;
         }
         own->fate = ELIMINATED;
+        room -= growth(r, state);
         r->levels[own->name] = total_rate(m, state);
         for (uint32_t edge = begin; edge < end; edge++) r->states[m->target[edge]].fate = KEPT;
     }
@@ -193,11 +195,21 @@ static bool eliminate_chosen(Reduction *r, uint32_t left) {
 static bool eliminate_cheaply(Reduction *r) {
     while (r->matrix.state_count > FEW_STATES) {
         count_in_degrees(r);
-        uint32_t left = choose_states(r, CHEAP_GROWTH);
+        uint32_t left = choose_states(r, 0);
         if ((size_t)(r->matrix.state_count - left) * 32 < edge_count(&r->matrix)) break;
         if (!eliminate_chosen(r, left)) return false;
     }
     return true;
+}
+
+/* The least of 7, 15, 31 and so on that admits a sixteenth of the states. */
+static int64_t modest_growth(const Reduction *r) {
+    uint32_t counts[64] = {0}, admitted = 0;
+    for (uint32_t state = r->open; state < r->matrix.state_count; state++)
+        counts[64 - __builtin_clzll(MAX(growth(r, state), 4))]++;
+    int bits = 0;
+    while (admitted <= r->matrix.state_count / 16) admitted += counts[++bits];
+    return (int64_t)((1ULL << bits) - 1);
 }
 
 /* Rounds of the cheapest states, within these limits unless the end is near. */
@@ -207,10 +219,51 @@ static bool eliminate_at_a_cost(Reduction *r, size_t work_limit, size_t edge_lim
         if (m->state_count > FEW_STATES && (r->work >= work_limit || edge_count(m) > edge_limit))
             break;
         count_in_degrees(r);
-        int64_t least = INT64_MAX;
-        for (uint32_t state = r->open; state < m->state_count; state++)
-            least = MIN(least, growth(r, state));
-        if (!eliminate_chosen(r, choose_states(r, 2 * MAX(least, 0) + 8))) return false;
+        if (!eliminate_chosen(r, choose_states(r, modest_growth(r)))) return false;
+    }
+    return true;
+}
+
+/* The matrix with probabilities for rates. Leaves the states' total rates in `levels`. */
+static bool normalise(Reduction *r, Context *cx, Chain *chain) {
+    const RateMatrix *m = &r->matrix;
+    *chain = (Chain){{m->state_count, edge_count(m), m->first, m->target},
+                     NEW(cx, double, edge_count(m))};
+    for (uint32_t state = 0; chain->weights && state < m->state_count; state++) {
+        Scaled total = r->levels[r->states[state].name] = total_rate(m, state);
+        for (uint32_t edge = m->first[state]; edge < m->first[state + 1]; edge++)
+            chain->weights[edge] = scaled_to_double(scaled_over(m->rates[edge], total));
+    }
+    return chain->weights != NULL;
+}
+
+/* Leaves free only the members of traps: small groups that no likely step leaves. */
+static bool free_trapped_states(Reduction *r) {
+    Context *scratch = context_child(r->cx);
+    Chain chain;
+    Components groups;
+    const bool *leaks = scratch && normalise(r, scratch, &chain)
+                            ? chain_groups(scratch, &chain, UNLIKELY, &groups)
+                            : NULL;
+    count_in_degrees(r);
+    for (uint32_t state = 0; leaks && state < r->matrix.state_count; state++) {
+        uint32_t size = component_size(&groups, groups.of[state]);
+        if (leaks[groups.of[state]] || size == 1 || size > LARGEST_TRAP)
+            r->states[state].fate = KEPT;
+    }
+    context_free(scratch);
+    return leaks != NULL;
+}
+
+/* Each trap costs an iteration several steps, and shrinks here to one state that mass passes
+ * through. */
+static bool eliminate_traps(Reduction *r, size_t edge_limit) {
+    const RateMatrix *m = &r->matrix;
+    for (int round = 0; round < LARGEST_TRAP && edge_count(m) <= edge_limit; round++) {
+        if (!free_trapped_states(r)) return false;
+        uint32_t left = choose_states(r, TRAP_GROWTH);
+        if (m->state_count - left <= FEW_TRAPS) break;
+        if (!eliminate_chosen(r, left)) return false;
     }
     return true;
 }
@@ -249,18 +302,11 @@ static bool keep_hubs(Reduction *r, const Excursions *found) {
 
 /* Leaves the matrix as it is if the result cannot be proved. */
 static void eliminate_by_iteration(Reduction *r, double tolerance, int patience) {
-    const RateMatrix *m = &r->matrix;
     Context *scratch = context_child(r->cx);
-    if (!scratch) return;
-    Chain chain = {{m->state_count, edge_count(m), m->first, m->target},
-                   NEW(scratch, double, edge_count(m))};
-    for (uint32_t state = 0; chain.weights && state < m->state_count; state++) {
-        Scaled total = r->levels[r->states[state].name] = total_rate(m, state);
-        for (uint32_t edge = m->first[state]; edge < m->first[state + 1]; edge++)
-            chain.weights[edge] = scaled_to_double(scaled_over(m->rates[edge], total));
-    }
+    Chain chain;
     Excursions found;
-    if (chain.weights && find_excursions(scratch, &chain, r->open, tolerance, patience, &found))
+    if (scratch && normalise(r, scratch, &chain) &&
+        find_excursions(scratch, &chain, r->open, tolerance, patience, &found))
         keep_hubs(r, &found);
     context_free(scratch);
 }
@@ -281,12 +327,17 @@ const Scaled *reduction_solve(Reduction *r, bool open, double tolerance) {
     size_t edges = edge_count(&r->matrix);
     r->open = open;
     if (!eliminate_cheaply(r)) return NULL;
+    if (r->matrix.state_count > FEW_STATES) eliminate_by_iteration(r, tolerance, FIRST_PATIENCE);
     for (size_t i = 0; i < COUNT_OF(ATTEMPTS) && r->matrix.state_count > FEW_STATES; i++) {
-        size_t work_limit = r->work + ATTEMPTS[i].passes * edges + ATTEMPTS[i].edges;
-        if (!eliminate_at_a_cost(r, work_limit, 2 * edges + FILL_EDGES)) return NULL;
-        if (r->matrix.state_count > 1) eliminate_by_iteration(r, tolerance, ATTEMPTS[i].patience);
-        if (failed(r->cx)) return NULL;
+        size_t edge_limit = ATTEMPTS[i].multiple * edges + ATTEMPTS[i].fill;
+        if (failed(r->cx) || !eliminate_traps(r, 8 * edges + ATTEMPTS[i].fill) ||
+            !eliminate_at_a_cost(r, r->work + ATTEMPTS[i].work, edge_limit))
+            return NULL;
+        size_t affordable = MOST_SWEPT_EDGES / MIN(edge_count(&r->matrix) + 1, 1 << 22);
+        if (r->matrix.state_count > 1)
+            eliminate_by_iteration(r, tolerance, (int)MIN(ATTEMPTS[i].patience, affordable));
     }
+    if (failed(r->cx)) return NULL;
     if (!eliminate_at_a_cost(r, 0, 0)) return NULL;
     if (r->matrix.state_count == 1) return substitute_back(r);
     context_fail(r->cx, 1,

@@ -155,10 +155,8 @@ bool pair_chain_make(const Flow *flow, const Triples *triples, PairChain *result
     uint32_t state_count = number_states(graph, triples, result);
 
     memcpy(first, graph->first, (graph->node_count + 1) * sizeof *first);
-    for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
-        target[edge] = state_of[edge];
-        weights[edge] = flow_weight(flow, edge);
-    }
+    memcpy(target, state_of, graph->edge_count * sizeof *target);
+    memcpy(weights, flow->weights, graph->edge_count * sizeof *weights);
     /* Row s is counted in first[s + 2] and filled through first[s + 1], which ends as its end. */
     first[graph->node_count + 1] = graph->edge_count;
     for (uint32_t i = 0; i < pairs->count; i++)
