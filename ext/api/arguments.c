@@ -117,6 +117,11 @@ int argument_choice(const Call *call, const char *name) {
     return (int)MAX(find(call, name)->integer, 0);
 }
 
+bool argument_is(const Call *call, const char *name, const char *choice) {
+    const char *text = argument_text(call, name);
+    return text && sqlite3_stricmp(text, choice) == 0;
+}
+
 int64_t argument_integer(const Call *call, const char *name) {
     return find(call, name)->integer;
 }

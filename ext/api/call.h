@@ -38,6 +38,7 @@ const SqlFunction *sql_function(sqlite3_context *sql);
  * function does not declare, is NULL, NO_NUMBER or NaN. */
 bool argument_given(const Call *call, const char *name);
 const char *argument_text(const Call *call, const char *name);
+bool argument_is(const Call *call, const char *name, const char *choice);
 int argument_choice(const Call *call, const char *name);      /* index among the choices */
 int64_t argument_integer(const Call *call, const char *name); /* also times */
 double argument_real(const Call *call, const char *name);

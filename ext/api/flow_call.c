@@ -5,15 +5,10 @@
 
 #include <math.h>
 
-static bool is_choice(const Call *call, const char *argument, const char *choice) {
-    const char *text = argument_text(call, argument);
-    return text && sqlite3_stricmp(text, choice) == 0;
-}
-
 static bool restrict_flow(Call *call, Flow *flow) {
     Source *source = flow->source;
     const char *within = argument_text(call, "within");
-    flow->keeps_exits = is_choice(call, "outside", "sink");
+    flow->keeps_exits = argument_is(call, "outside", "sink");
     if (!within) return !flow->keeps_exits || fail(call->cx, "outside = 'sink' needs within");
     const AddressSet *set = source_address_set(source, "within", within);
     bool *inside = NEW_ZEROED(call->cx, bool, source->address_count);
@@ -34,7 +29,7 @@ Flow *flow_open(Call *call, unsigned columns) {
     Source *source = call_source(call, columns | WITH_VALUE | WITH_COUNT);
     Flow *flow = NEW(call->cx, Flow, 1);
     if (!source || !flow) return NULL;
-    *flow = (Flow){source, .by_amount = is_choice(call, "weight", "amount")};
+    *flow = (Flow){source, .by_amount = argument_is(call, "weight", "amount")};
     if (!call_selection(call, &flow->selection) ||
         (flow->by_amount && !source_require(source, WITH_VALUE, "weight = 'amount'")))
         return NULL;
@@ -67,7 +62,7 @@ static bool check_seeds(Call *call, const AddressSet *set, Text *notes) {
         return fail(call->cx, "no address in start appears in %s; the first is %s", name,
                     set->first_unknown);
     if (!set->unknown) return true;
-    if (!is_choice(call, "unknown", "skip"))
+    if (!argument_is(call, "unknown", "skip"))
         return fail(call->cx,
                     "%s lacks %,u of the addresses in start, the first being %s; correct them, or "
                     "leave them out with unknown = 'skip'",
@@ -96,15 +91,4 @@ bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes) {
     }
     *start = (Start){count, seeds, weights};
     return count || fail(call->cx, "no address in start has a positive weight");
-}
-
-static void read_note(sqlite3_context *sql, const void *note, size_t row) {
-    (void)row;
-    sqlite3_result_text(sql, note, -1, SQLITE_TRANSIENT);
-}
-
-void result_notes(Call *call, Text *notes) {
-    if (!result_wants(call, "note")) return;
-    text_add_note(notes, source_note(call->source));
-    result_computed(call, "note", read_note, notes->chars);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "api/result.h"
-#include "base/text.h"
 #include "graph/flow.h"
 
 #define FLOW_TOPIC "Fund flow"
@@ -12,8 +11,6 @@
 Flow *flow_open(Call *call, unsigned columns);
 /* The seeds, from `start` and `unknown`. Without `start`, every address in the built flow. */
 bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes);
-/* Sets the `note` of every row to these notes and the source's. */
-void result_notes(Call *call, Text *notes);
 
 #define START_ARGUMENT                                                                             \
     {                                                                                              \

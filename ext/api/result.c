@@ -61,6 +61,17 @@ void result_computed(Call *call, const char *column, CellReader *read, const voi
     set_column(call, column, (Cells){CELLS_COMPUTED, data, .read = read});
 }
 
+static void read_note(sqlite3_context *sql, const void *note, size_t row) {
+    (void)row;
+    sqlite3_result_text(sql, note, -1, SQLITE_TRANSIENT);
+}
+
+void result_notes(Call *call, Text *notes) {
+    if (!result_wants(call, "note")) return;
+    text_add_note(notes, source_note(call->source));
+    result_computed(call, "note", read_note, notes->chars);
+}
+
 void result_rank_by(Call *call, const char *column) {
     call->result->rank_column = column_index(call, column);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "base/text.h"
 
 /* Whether the query reads the column, so that a costly one can be skipped. */
 bool result_wants(const Call *call, const char *column);
@@ -22,6 +23,8 @@ void result_sums(Call *call, const char *column, const uint64_t *values);
 /* Anything else, computed when read. */
 typedef void CellReader(sqlite3_context *sql, const void *data, size_t row);
 void result_computed(Call *call, const char *column, CellReader *read, const void *data);
+/* Sets the `note` of every row to these notes and the source's. */
+void result_notes(Call *call, Text *notes);
 
 /* Returns rows by descending `column`, set with result_reals, result_integers, result_ids or
  * result_sums, and ties by the address columns in turn. Sorting is lazy, so LIMIT 10 is cheap. */
