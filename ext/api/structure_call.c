@@ -3,9 +3,8 @@
 #include "source/balances.h"
 
 static StructureOptions read_options(const Call *call, unsigned parts) {
-    const char *merge = argument_text(call, "merge");
     return (StructureOptions){
-        parts, .keep_last = merge && sqlite3_stricmp(merge, "last") == 0,
+        parts, .keep_last = argument_is(call, "merge", "last"),
         .top_n = argument_given(call, "top_n") ? (uint32_t)argument_integer(call, "top_n") : 0};
 }
 
@@ -58,4 +57,18 @@ double *graph_balances(Call *call, const GraphCall *graph, const char **note) {
 void result_nodes(Call *call, const Structure *structure) {
     result_rows(call, structure->graph.node_count);
     result_ids(call, "address", structure->ids);
+}
+
+unsigned weight_parts(const Call *call) {
+    if (argument_is(call, "weight", "amount")) return EDGE_SUMS;
+    return argument_is(call, "weight", "count") ? EDGE_COUNTS : 0;
+}
+
+const double *graph_weights(Call *call, const Structure *structure) {
+    unsigned parts = weight_parts(call);
+    if (!parts ||
+        (parts == EDGE_SUMS && !source_require(call->source, WITH_VALUE, "weight = 'amount'")))
+        return NULL;
+    Edges edges = {structure->graph, structure->limbs, .counts = structure->counts};
+    return edge_weights(call->cx, &edges, parts == EDGE_SUMS ? structure->values : NULL);
 }

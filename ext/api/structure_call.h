@@ -27,13 +27,21 @@ double *graph_balances(Call *call, const GraphCall *graph, const char **note);
 /* Gives the result one row for each node, and its `address` column. */
 void result_nodes(Call *call, const Structure *structure);
 
+/* By edge, as the argument `weight` says: NULL for `none`, and on failure. */
+const double *graph_weights(Call *call, const Structure *structure);
+/* The EDGE_ flags that graph_weights needs. */
+unsigned weight_parts(const Call *call);
+
+#define TOP_N_ARGUMENT                                                                             \
+    {                                                                                              \
+        "top_n", ARGUMENT_INTEGER,                                                                 \
+            "keep the largest weak component among this many most active addresses; default: the " \
+            "whole graph",                                                                         \
+            .low = 1, .high = 4e9                                                                  \
+    }
 /* In this order, after a function's leading arguments. */
 #define STRUCTURE_ARGUMENTS                                                                        \
-    {"top_n", ARGUMENT_INTEGER,                                                                    \
-     "keep the largest weak component among this many most active addresses; default: the whole "  \
-     "graph",                                                                                      \
-     .low = 1, .high = 4e9},                                                                       \
-        SINCE_ARGUMENT, UNTIL_ARGUMENT, MIN_AMOUNT_ARGUMENT,                                       \
+    TOP_N_ARGUMENT, SINCE_ARGUMENT, UNTIL_ARGUMENT, MIN_AMOUNT_ARGUMENT,                           \
         {"merge", ARGUMENT_CHOICE, "add a pair's amounts, or keep that of its last row as stored", \
          .choices = "sum|last"},                                                                   \
         LABELS_ARGUMENT, LEDGER_ARGUMENT
@@ -42,3 +50,5 @@ void result_nodes(Call *call, const Structure *structure);
         "pivots", ARGUMENT_INTEGER, "senders from which betweenness is estimated; 0 is exact",     \
             .fallback = (default_text), .high = 4e9                                                \
     }
+#define NOTE_COLUMN                                                                                \
+    { "note", COLUMN_TEXT, "what could mislead" }

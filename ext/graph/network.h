@@ -1,0 +1,23 @@
+/* An undirected weighted graph whose nodes stand for groups of another graph's nodes. */
+#pragma once
+
+#include "graph/digraph.h"
+
+typedef struct {
+    Digraph graph;    /* each edge in both directions; no self-loops */
+    double *weights;  /* by edge */
+    double *strength; /* by node: the weighted degrees of its members, summed */
+    double total;     /* of the strengths: twice the weight of all edges */
+} Network;
+
+/* Forgets directions and self-loops. A pair's two weights are added; without `weights` each pair
+ * has weight 1. With `fold_leaves`, a node that has one neighbour joins it. Returns each node's
+ * number in the network, or NULL on failure. O(nodes + edges), as are the functions below. */
+uint32_t *network_build(Context *cx, const Digraph *graph, const double *weights, bool fold_leaves,
+                        Network *network);
+/* One node for each of the `count` groups. */
+bool network_contract(Context *cx, const Network *network, const uint32_t *group, uint32_t count,
+                      Network *contracted);
+/* Of the `count` groups; NaN if no edge has weight, or on failure. */
+double network_modularity(Context *cx, const Network *network, const uint32_t *group,
+                          uint32_t count, double resolution);

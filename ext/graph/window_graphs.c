@@ -1,0 +1,47 @@
+#include "graph/window_graphs.h"
+
+#include "base/parallel.h"
+
+typedef struct {
+    Context *cx;
+    Source *source;
+    StructureOptions options;
+    Transfers transfers;
+    Digraph rows; /* from each window to its transfers */
+    WindowVisitor *visit;
+    void *arg;
+} Tour;
+
+static bool group_rows(Tour *tour, const Windows *windows) {
+    uint32_t count = (uint32_t)tour->transfers.size;
+    uint32_t *window = NEW(tour->cx, uint32_t, count), *row = NEW(tour->cx, uint32_t, count);
+    if (!window || !row) return false;
+    windows_assign(windows, &tour->transfers, window);
+    for (uint32_t i = 0; i < count; i++) row[i] = i;
+    return digraph_build(tour->cx, (uint32_t)windows->count, count, window, row, &tour->rows);
+}
+
+static void visit_window(void *arg, size_t window, int worker) {
+    (void)worker;
+    const Tour *tour = arg;
+    const Digraph *rows = &tour->rows;
+    uint32_t count = out_degree(rows, (uint32_t)window);
+    Context *cx = count ? context_child(tour->cx) : NULL;
+    Structure structure;
+    if (cx && structure_of_transfers(cx, tour->source, &tour->transfers,
+                                     rows->target + rows->first[window], count, &tour->options,
+                                     &structure))
+        tour->visit(tour->arg, cx, window, &structure);
+    context_free(cx);
+}
+
+bool visit_window_graphs(Source *source, const Selection *selection, const Windows *windows,
+                         unsigned parts, WindowVisitor *visit, void *arg) {
+    Tour tour = {context_child(source->cx), source, {.parts = parts}, .visit = visit, .arg = arg};
+    unsigned columns = edge_columns(parts) | period_columns(windows->period);
+    bool ok = tour.cx && source_load(source, tour.cx, selection, columns, &tour.transfers) &&
+              group_rows(&tour, windows) &&
+              parallel_for(tour.cx, windows->count, visit_window, &tour);
+    context_free(tour.cx);
+    return ok;
+}
