@@ -54,6 +54,7 @@ static void destroy(Context *cx) {
         item->release(item->resource);
     memory_free_all(cx);
     if (!cx->parent) {
+        memory_free_spare(cx->root);
         pthread_mutex_destroy(&cx->root->lock);
         sqlite3_free(cx->root->message);
     }
@@ -86,6 +87,7 @@ void context_pause(Context *cx) {
     Root *root = cx->root;
     if (root->team) team_end(root->team);
     root->team = NULL;
+    memory_free_spare(root);
     if (root->showed_progress) root->host.progress(root->host.arg, NULL, 1);
     root->showed_progress = false;
 }

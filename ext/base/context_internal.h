@@ -17,6 +17,7 @@ typedef struct {
     atomic_int code;
     char *message;
     Team *team;
+    Block *spare; /* large blocks that were freed */
     bool showed_progress;
 } Root;
 
@@ -28,5 +29,6 @@ struct Context {
 };
 
 void memory_free_all(Context *cx);
+void memory_free_spare(Root *root);
 void team_end(Team *team);
 bool team_has_this_thread(const Team *team);

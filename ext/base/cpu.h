@@ -19,4 +19,7 @@ static inline bool cpu_has_avx2(void) {
 #define VECTORISED
 #endif
 
+/* How many rows ahead a loop of random accesses asks for its memory. */
+enum { PREFETCH_ROWS = 24 };
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

@@ -9,6 +9,7 @@ struct Block {
     Block *next, **link;
     Root *root;
     void *allocation;
+    size_t huge_bytes; /* its size, if it is on huge pages */
 };
 
 enum {
@@ -20,6 +21,47 @@ enum {
 
 static size_t round_up(size_t number, size_t power_of_two) {
     return (number + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+static void link_block(Block **list, Block *block) {
+    block->next = *list;
+    block->link = list;
+    if (*list) (*list)->link = &block->next;
+    *list = block;
+}
+
+static void unlink_block(Block *block) {
+    *block->link = block->next;
+    if (block->next) block->next->link = block->link;
+}
+
+static void free_blocks(Block **list) {
+    for (Block *block = *list, *next; block; block = next) {
+        next = block->next;
+        sqlite3_free(block->allocation);
+    }
+    *list = NULL;
+}
+
+/* The kernel takes about as long to clear fresh memory as we take to fill it, so large blocks that
+ * were freed are used again. If none fits they all go, which keeps the peak as it would have been.
+ */
+static Block *take_spare(Context *cx, size_t bytes) {
+    Root *root = cx->root;
+    Block *best = NULL;
+    pthread_mutex_lock(&root->lock);
+    for (Block *block = root->spare; block; block = block->next)
+        if (block->huge_bytes >= bytes && block->huge_bytes <= 4 * bytes &&
+            (!best || block->huge_bytes < best->huge_bytes))
+            best = block;
+    if (best) {
+        unlink_block(best);
+        link_block(&cx->blocks, best);
+    } else {
+        free_blocks(&root->spare);
+    }
+    pthread_mutex_unlock(&root->lock);
+    return best;
 }
 
 void *memory_new(Context *cx, size_t count, size_t size) {
@@ -34,6 +76,8 @@ void *memory_new(Context *cx, size_t count, size_t size) {
     size_t alignment = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : ALIGNMENT;
     bytes += OVERRUN;
     if (alignment == HUGE_PAGE) bytes = round_up(bytes, HUGE_PAGE);
+    Block *spare = alignment == HUGE_PAGE ? take_spare(cx, bytes) : NULL;
+    if (spare) return spare + 1;
     char *allocation = sqlite3_malloc64(sizeof(Block) + alignment + bytes);
     if (!allocation) {
         context_fail(cx, SQLITE_NOMEM, "out of memory");
@@ -46,9 +90,8 @@ void *memory_new(Context *cx, size_t count, size_t size) {
 #endif
     Block *block = (Block *)start - 1;
     pthread_mutex_lock(&cx->root->lock);
-    *block = (Block){cx->blocks, &cx->blocks, cx->root, allocation};
-    if (cx->blocks) cx->blocks->link = &block->next;
-    cx->blocks = block;
+    *block = (Block){.root = cx->root, allocation, alignment == HUGE_PAGE ? bytes : 0};
+    link_block(&cx->blocks, block);
     pthread_mutex_unlock(&cx->root->lock);
     return start;
 }
@@ -61,19 +104,25 @@ void *memory_zeroed(Context *cx, size_t count, size_t size) {
 void memory_free(void *start) {
     if (!start) return;
     Block *block = (Block *)start - 1;
-    pthread_mutex_lock(&block->root->lock);
-    *block->link = block->next;
-    if (block->next) block->next->link = block->link;
-    pthread_mutex_unlock(&block->root->lock);
-    sqlite3_free(block->allocation);
+    Root *root = block->root;
+    bool kept = block->huge_bytes;
+    pthread_mutex_lock(&root->lock);
+    unlink_block(block);
+    if (kept) link_block(&root->spare, block);
+    pthread_mutex_unlock(&root->lock);
+    if (!kept) sqlite3_free(block->allocation);
 }
 
 void memory_free_all(Context *cx) {
     for (Block *block = cx->blocks, *next; block; block = next) {
         next = block->next;
-        sqlite3_free(block->allocation);
+        if (block->huge_bytes && cx->parent) memory_free(block + 1);
     }
-    cx->blocks = NULL;
+    free_blocks(&cx->blocks);
+}
+
+void memory_free_spare(Root *root) {
+    free_blocks(&root->spare);
 }
 
 bool memory_reserve(Context *cx, void *array_pointer, size_t *capacity, size_t needed,

@@ -16,26 +16,50 @@ static inline Run run_from(Run run, size_t start) {
     return (Run){run.keys + start, run.items ? run.items + start : NULL};
 }
 
-/* `from` may be `to`. */
-ALWAYS_INLINE void insert_all(Run from, Run to, size_t count, bool with_items) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t key = from.keys[i];
-        uint32_t item = with_items ? from.items[i] : 0;
-        size_t place = i;
-        for (; place && to.keys[place - 1] > key; place--) {
-            to.keys[place] = to.keys[place - 1];
-            if (with_items) to.items[place] = to.items[place - 1];
-        }
-        to.keys[place] = key;
-        if (with_items) to.items[place] = item;
+static inline void insert_key(uint64_t *keys, size_t place, uint64_t key) {
+    for (; place && keys[place - 1] > key; place--) keys[place] = keys[place - 1];
+    keys[place] = key;
+}
+
+static inline void order_pair(uint64_t *low, uint64_t *high) {
+    uint64_t a = *low, b = *high;
+    *low = MIN(a, b);
+    *high = MAX(a, b);
+}
+
+/* Keys pass through a sorted window of three without a branch, after which few have to move. */
+static void insert_keys(const uint64_t *from, uint64_t *to, size_t count) {
+    enum { WINDOW = 3 };
+    uint64_t a = 0, b = 0, c = 0;
+    for (size_t i = 0; i < count + WINDOW; i++) {
+        uint64_t key = i < count ? from[i] : UINT64_MAX, least = a;
+        order_pair(&least, &key);
+        a = b;
+        order_pair(&a, &key);
+        b = c;
+        order_pair(&b, &key);
+        c = key;
+        if (i >= WINDOW) insert_key(to, i - WINDOW, least);
     }
 }
 
+/* `from` may be `to`. */
 static void insertion_sort(Run from, Run to, size_t count) {
-    if (from.items && to.items)
-        insert_all(from, to, count, true);
-    else
-        insert_all(from, to, count, false);
+    if (!from.items || !to.items) {
+        insert_keys(from.keys, to.keys, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = from.keys[i];
+        uint32_t item = from.items[i];
+        size_t place = i;
+        for (; place && to.keys[place - 1] > key; place--) {
+            to.keys[place] = to.keys[place - 1];
+            to.items[place] = to.items[place - 1];
+        }
+        to.keys[place] = key;
+        to.items[place] = item;
+    }
 }
 
 VECTORISED static uint64_t key_range(const uint64_t *keys, size_t count, uint64_t *lowest) {
@@ -77,6 +101,7 @@ static void sort_range(Run from, Run spare, Run to, size_t count, uint32_t *ends
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t place = ends[(from.keys[i] - lowest) >> shift]++;
+        __builtin_prefetch(&spare.keys[place + 8], 1);
         spare.keys[place] = from.keys[i];
         if (from.items) spare.items[place] = from.items[i];
     }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "ledger/contents.h"
+#include "ledger/filters.h"
 #include "ledger/import_log.h"
 #include "ledger/pending.h"
 #include "ledger/snapshots.h"
@@ -20,8 +21,8 @@ static bool check_addresses(Check *check, Dictionary *dictionary) {
         Key key = dictionary_key(dictionary, id);
         check->address_hashes[id] = hash_bytes(key.bytes, key.size);
         if (key_table_add(&distinct, key) != id)
-            return store_damaged(check->store, SHADOW_ADDRESSES, id / CHUNK_ROWS * 2,
-                                 "repeats an address");
+            return store_damaged(check->store, SHADOW_ADDRESSES, 0,
+                                 "or a later one repeats an address");
     }
     return !failed(cx);
 }
@@ -60,6 +61,7 @@ bool ledger_verify(Store *store) {
     ChunkList chunks = {0};
     Contents contents;
     if (!dictionary || !check_addresses(&check, dictionary) ||
+        !dictionary_verify_filters(dictionary) ||
         !chunks_read_transfers(store, store->cx, &chunks) || !check_chunks(&check, &chunks) ||
         !pending_check_start(store) || !contents_read(store, dictionary, &contents))
         return false;
@@ -69,5 +71,5 @@ bool ledger_verify(Store *store) {
         if (!snapshot_chunks(store, &snapshots[i], &chunks) || !check_chunks(&check, &chunks))
             return false;
     }
-    return import_log_read(store) && !failed(store->cx);
+    return import_log_read(store) && filters_verify(store);
 }

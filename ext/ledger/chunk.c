@@ -1,6 +1,7 @@
 #include "ledger/chunk.h"
 
 #include "base/timestamp.h"
+#include "ledger/pieces.h"
 
 enum { IDS_PER_CHUNK = 16 };
 _Static_assert(sizeof(ChunkHeader) == 24 + 24 * FIELD_COUNT, "the header is stored as it is");
@@ -71,13 +72,43 @@ bool chunk_load(Store *store, Context *cx, Chunk *chunk, unsigned fields) {
         int64_t id = chunk->id * IDS_PER_CHUNK + field;
         size_t size = chunk->header.extents[field].size;
         blob->size = 0;
-        if (size && !store_get(store, SHADOW_COLUMNS, id, cx, blob)) return false;
+        if (size && !(RESERVE(cx, blob->bytes, blob->capacity, size + 1) &&
+                      pieces_get(store, SHADOW_COLUMNS, id, cx, blob)))
+            return false;
         if (blob->size != size ||
             (size && field == FIELD_HASH_BODY &&
              !keys_are_valid(&chunk->blobs[FIELD_HASH_TAG], blob, chunk->header.rows, HASH_WIDTH)))
-            return store_damaged(store, SHADOW_COLUMNS, id, "does not fit its chunk");
+            return store_damaged(store, SHADOW_COLUMNS, id * PIECES_PER_BLOB,
+                                 "does not fit its chunk");
         chunk->loaded |= FIELD_BIT(field);
     }
+    return true;
+}
+
+static bool load_cell(Store *store, Context *cx, Chunk *chunk, Field field, size_t position) {
+    const Extent *extent = &chunk->header.extents[field];
+    Blob *blob = &chunk->blobs[field];
+    bool is_number = field < NUMBER_FIELDS;
+    size_t width = is_number ? sizeof(uint64_t) : extent->size / chunk->header.rows;
+    size_t start = is_number ? number_start(extent, position) : position * width;
+    int64_t id = chunk->id * IDS_PER_CHUNK + field;
+    blob->size = extent->size;
+    if (!blob->size) return true;
+    return RESERVE(cx, blob->bytes, blob->capacity, blob->size) &&
+           (pieces_get_part(store, SHADOW_COLUMNS, id, start, MIN(width, blob->size - start),
+                            blob->bytes + start) ||
+            store_damaged(store, SHADOW_COLUMNS, id * PIECES_PER_BLOB,
+                          "or a later piece is missing"));
+}
+
+bool chunk_load_row(Store *store, Context *cx, Chunk *chunk, unsigned fields, size_t position) {
+    if (fields & HASH_FIELDS &&
+        chunk->header.extents[FIELD_HASH_BODY].size !=
+            chunk->header.rows * (HASH_WIDTH - TAG_SIZE) &&
+        !chunk_load(store, cx, chunk, HASH_FIELDS))
+        return false;
+    for (unsigned needed = fields & ~chunk->loaded; needed; needed &= needed - 1)
+        if (!load_cell(store, cx, chunk, __builtin_ctz(needed), position)) return false;
     return true;
 }
 
@@ -98,8 +129,8 @@ void chunk_unload(Chunk *chunk) {
 bool chunk_write(Store *store, const Chunk *chunk) {
     for (int field = 0; field < FIELD_COUNT; field++) {
         const Blob *blob = &chunk->blobs[field];
-        if (blob->size && !store_put(store, SHADOW_COLUMNS, chunk->id * IDS_PER_CHUNK + field,
-                                     blob->bytes, blob->size))
+        if (blob->size &&
+            !pieces_put(store, SHADOW_COLUMNS, chunk->id * IDS_PER_CHUNK + field, blob))
             return false;
     }
     return store_put_copy(store, SHADOW_CHUNKS, chunk->id, &chunk->header, sizeof chunk->header);
@@ -107,15 +138,15 @@ bool chunk_write(Store *store, const Chunk *chunk) {
 
 bool chunks_erase(Store *store, int64_t first, int64_t last) {
     return store_erase(store, SHADOW_CHUNKS, first, last) &&
-           store_erase(store, SHADOW_COLUMNS, first * IDS_PER_CHUNK,
-                       (last + 1) * IDS_PER_CHUNK - 1);
+           pieces_erase(store, SHADOW_COLUMNS, first * IDS_PER_CHUNK,
+                        (last + 1) * IDS_PER_CHUNK - 1);
 }
 
-void chunk_row(const Chunk *chunk, size_t position, ChunkRow *row) {
+void chunk_row_part(const Chunk *chunk, size_t position, unsigned fields, ChunkRow *row) {
     int64_t numbers[NUMBER_FIELDS];
     for (int field = 0; field < NUMBER_FIELDS; field++)
         numbers[field] =
-            chunk->loaded & FIELD_BIT(field) ? chunk_number(chunk, field, position) : NO_NUMBER;
+            fields & FIELD_BIT(field) ? chunk_number(chunk, field, position) : NO_NUMBER;
     row->from = (uint32_t)numbers[FIELD_FROM];
     row->to = (uint32_t)numbers[FIELD_TO];
     row->rowid = numbers[FIELD_ROWID] + (int64_t)position;
@@ -124,9 +155,9 @@ void chunk_row(const Chunk *chunk, size_t position, ChunkRow *row) {
                                .log_index = numbers[FIELD_LOG_INDEX],
                                .count = numbers[FIELD_TRANSFERS],
                                .rounding = (uint8_t)numbers[FIELD_ROUNDING]};
-    if (chunk->loaded & FIELD_BIT(FIELD_VALUE))
+    if (fields & FIELD_BIT(FIELD_VALUE))
         row->transfer.value = amount_at(&chunk->blobs[FIELD_VALUE], chunk->header.rows, position);
-    if (chunk->loaded & FIELD_BIT(FIELD_HASH_BODY))
+    if (fields & FIELD_BIT(FIELD_HASH_BODY))
         row->transfer.hash = key_at(&chunk->blobs[FIELD_HASH_TAG], &chunk->blobs[FIELD_HASH_BODY],
                                     position, HASH_WIDTH, row->hash_bytes);
 }

@@ -56,6 +56,8 @@ bool chunks_read(Store *store, Context *cx, int64_t first, int64_t last, ChunkLi
 bool chunks_read_transfers(Store *store, Context *cx, ChunkList *list);
 /* Reads whichever of these fields are not loaded, into the memory of `cx`. */
 bool chunk_load(Store *store, Context *cx, Chunk *chunk, unsigned fields);
+/* Reads only what one row needs of these fields, for chunk_row_part. */
+bool chunk_load_row(Store *store, Context *cx, Chunk *chunk, unsigned fields, size_t position);
 /* Makes `reader` stand for a stored chunk, keeping its buffers for the next chunk_load. */
 void chunk_reuse(Chunk *reader, const Chunk *chunk);
 void chunk_unload(Chunk *chunk);
@@ -87,5 +89,9 @@ typedef struct {
     uint8_t hash_bytes[HASH_WIDTH];
 } ChunkRow;
 
-/* Fields that are not loaded come out as missing. */
-void chunk_row(const Chunk *chunk, size_t position, ChunkRow *row);
+/* The other fields come out as missing. */
+void chunk_row_part(const Chunk *chunk, size_t position, unsigned fields, ChunkRow *row);
+
+static inline void chunk_row(const Chunk *chunk, size_t position, ChunkRow *row) {
+    chunk_row_part(chunk, position, chunk->loaded, row);
+}

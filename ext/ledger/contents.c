@@ -1,5 +1,6 @@
 #include "ledger/contents.h"
 
+#include "ledger/filters.h"
 #include "ledger/pending.h"
 
 Span chunks_span(const ChunkList *chunks, Field field) {
@@ -81,6 +82,7 @@ bool contents_read(Store *store, Dictionary *dictionary, Contents *contents) {
 static bool forget_history(Store *store) {
     store->state.addresses = store->state.imports = 0;
     return store_erase(store, SHADOW_ADDRESSES, INT64_MIN, INT64_MAX) &&
+           store_erase(store, SHADOW_FILTERS, INT64_MIN, INT64_MAX) &&
            store_erase(store, SHADOW_IMPORTS, INT64_MIN, INT64_MAX);
 }
 
@@ -102,7 +104,7 @@ bool ledger_settle(Store *store) {
     }
     dictionary_save(dictionary);
     if (!state->sealed_rows && !state->snapshots) forget_history(store);
-    return store_save_state(store) && ledger_join_chunks(store);
+    return filters_refresh(store, &contents.outdated) && ledger_join_chunks(store);
 }
 
 static bool join(Store *store, Stager *stager, Chunk *chunks, size_t count) {

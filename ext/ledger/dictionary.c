@@ -1,13 +1,20 @@
 #include "ledger/dictionary.h"
 
+#include "ledger/bloom.h"
 #include "ledger/packing.h"
+#include "ledger/pieces.h"
 
-enum { PAGE_SIZE = 4096, SEARCHES_BEFORE_INDEX = 8 };
+enum { PAGE_SIZE = STRETCH_SIZE, SEARCHES_BEFORE_INDEX = 8, READS_BEFORE_LOADING = 4 };
+
+/* A page's BLOBs. Bodies of only hexadecimal keys, where one can be read alone, have an id apart.
+ */
+enum { PART_TAGS, PART_HEXADECIMAL, PART_TEXT, PARTS = 4 };
 
 struct DictionaryPage {
     Blob tags, bodies;
     uint8_t *keys; /* hexadecimal ones in full, in place of `bodies` */
     bool loaded;
+    unsigned reads; /* of single addresses */
 };
 
 static uint32_t page_count(uint32_t addresses) {
@@ -27,19 +34,46 @@ Dictionary *dictionary_open(Context *cx, Store *store) {
     return dictionary;
 }
 
+static int64_t part_id(uint32_t page, int part) {
+    return (int64_t)page * PARTS + part;
+}
+
+static bool report_page(const Dictionary *dictionary, uint32_t page) {
+    return store_damaged(dictionary->store, SHADOW_ADDRESSES, part_id(page, 0) * PIECES_PER_BLOB,
+                         "starts a page that is not valid");
+}
+
 /* A page may have grown since the dictionary was opened, if the same statement writes. */
 static bool read_tags(Dictionary *dictionary, uint32_t page, Blob *tags) {
-    Store *store = dictionary->store;
-    return store_get(store, SHADOW_ADDRESSES, 2 * (int64_t)page, dictionary->cx, tags) &&
-           (tags->size >= page_size(dictionary->stored, page) * sizeof(uint32_t) ||
-            store_damaged(store, SHADOW_ADDRESSES, 2 * (int64_t)page, "is cut short"));
+    return pieces_get(dictionary->store, SHADOW_ADDRESSES, part_id(page, PART_TAGS), dictionary->cx,
+                      tags) &&
+           (tags->size >= page_size(dictionary->stored, page) * TAG_SIZE ||
+            report_page(dictionary, page));
 }
 
 static bool read_bodies(Dictionary *dictionary, uint32_t page, const Blob *tags, Blob *bodies) {
     Store *store = dictionary->store;
-    return store_get(store, SHADOW_ADDRESSES, 2 * (int64_t)page + 1, dictionary->cx, bodies) &&
-           (keys_are_valid(tags, bodies, tags->size / sizeof(uint32_t), ADDRESS_WIDTH) ||
-            store_damaged(store, SHADOW_ADDRESSES, 2 * (int64_t)page + 1, "is not valid"));
+    uint8_t byte;
+    bool is_text = pieces_get_part(store, SHADOW_ADDRESSES, part_id(page, PART_TEXT), 0, 1, &byte);
+    return pieces_get(store, SHADOW_ADDRESSES,
+                      part_id(page, is_text ? PART_TEXT : PART_HEXADECIMAL), dictionary->cx,
+                      bodies) &&
+           (keys_are_valid(tags, bodies, tags->size / TAG_SIZE, ADDRESS_WIDTH) ||
+            report_page(dictionary, page));
+}
+
+/* Reads one address without its page, if the page is hexadecimal. `tag` is NULL if not known. */
+static bool read_alone(Dictionary *dictionary, uint32_t id, const uint32_t *tag, uint8_t *bytes) {
+    enum { BODY_SIZE = ADDRESS_WIDTH - TAG_SIZE };
+    Store *store = dictionary->store;
+    uint32_t page = id / PAGE_SIZE, place = id % PAGE_SIZE, stored_tag;
+    if (!pieces_get_part(store, SHADOW_ADDRESSES, part_id(page, PART_HEXADECIMAL),
+                         place * BODY_SIZE, BODY_SIZE, bytes) ||
+        (!tag && !pieces_get_part(store, SHADOW_ADDRESSES, part_id(page, PART_TAGS),
+                                  place * TAG_SIZE, TAG_SIZE, &stored_tag)))
+        return false;
+    key_complete(bytes, tag ? *tag : stored_tag, ADDRESS_WIDTH);
+    return true;
 }
 
 static bool load_page(Dictionary *dictionary, uint32_t number) {
@@ -47,8 +81,7 @@ static bool load_page(Dictionary *dictionary, uint32_t number) {
     if (!read_tags(dictionary, number, &page->tags) ||
         !read_bodies(dictionary, number, &page->tags, &page->bodies))
         return false;
-    uint8_t first[ADDRESS_WIDTH];
-    if (key_at(&page->tags, &page->bodies, 0, ADDRESS_WIDTH, first).bytes == first) {
+    if (keys_are_hexadecimal(page->bodies.size)) {
         uint32_t size = page_size(dictionary->stored, number);
         page->keys = memory_new(dictionary->cx, size, ADDRESS_WIDTH);
         if (!page->keys) return false;
@@ -66,6 +99,11 @@ Key dictionary_key(Dictionary *dictionary, uint32_t id) {
         return key_table_get(&dictionary->met, position);
     }
     DictionaryPage *page = &dictionary->pages[id / PAGE_SIZE];
+    if (!page->loaded && page->reads++ < READS_BEFORE_LOADING &&
+        dictionary->stored > 4 * PAGE_SIZE) {
+        uint8_t *bytes = NEW(dictionary->cx, uint8_t, ADDRESS_WIDTH);
+        if (bytes && read_alone(dictionary, id, NULL, bytes)) return (Key){bytes, ADDRESS_WIDTH};
+    }
     if (!page->loaded && !load_page(dictionary, id / PAGE_SIZE))
         return (Key){ZERO_ADDRESS.bytes, 0};
     if (page->keys) return (Key){page->keys + id % PAGE_SIZE * ADDRESS_WIDTH, ADDRESS_WIDTH};
@@ -96,26 +134,44 @@ static bool index_tags(Context *cx, const uint32_t *tags, uint32_t count, TagInd
 typedef struct {
     const KeyTable *keys;
     uint32_t first; /* of the keys that are sought */
-    uint32_t *ids, unfound;
+    uint32_t *ids, unfound, reads;
     TagIndex index;
     Blob tags, bodies;
+    BloomProbe probe;
 } Search;
 
+/* The address at a place in the page that is being searched. */
+static Key candidate(Dictionary *dictionary, Search *search, uint32_t id, uint8_t *buffer) {
+    uint32_t place = id % PAGE_SIZE;
+    if (!search->bodies.size && search->reads++ < READS_BEFORE_LOADING &&
+        read_alone(dictionary, id, &tags_of(&search->tags)[place], buffer))
+        return (Key){buffer, ADDRESS_WIDTH};
+    if (!search->bodies.size &&
+        !read_bodies(dictionary, id / PAGE_SIZE, &search->tags, &search->bodies))
+        return (Key){buffer, 0};
+    return key_at(&search->tags, &search->bodies, place, ADDRESS_WIDTH, buffer);
+}
+
 static bool search_page(Dictionary *dictionary, Search *search, uint32_t page) {
+    int64_t start = (int64_t)page * PAGE_SIZE;
+    if (search->keys->count - search->first == 1 && start < bloom_covered(dictionary->stored) &&
+        !bloom_admits(dictionary->store, &search->probe, address_filter(start), start,
+                      search->index.tags[0]))
+        return true;
     if (!read_tags(dictionary, page, &search->tags)) return false;
     const TagIndex index = search->index;
     const uint32_t *tags = tags_of(&search->tags), size = page_size(dictionary->stored, page);
-    bool have_bodies = false;
+    if (search->keys->count - search->first == 1 && !words_contain(tags, size, index.tags[0]))
+        return true;
+    search->bodies.size = search->reads = 0;
     for (uint32_t i = 0; i < size; i++) {
         for (size_t slot = home_slot(&index, tags[i]); index.slots[slot];
              slot = next_slot(&index, slot)) {
             uint32_t sought = index.slots[slot] - 1;
             if (index.tags[sought] != tags[i]) continue;
-            if (!have_bodies && !read_bodies(dictionary, page, &search->tags, &search->bodies))
-                return false;
-            have_bodies = true;
             uint8_t buffer[ADDRESS_WIDTH];
-            Key key = key_at(&search->tags, &search->bodies, i, ADDRESS_WIDTH, buffer);
+            Key key = candidate(dictionary, search, page * PAGE_SIZE + i, buffer);
+            if (failed(dictionary->cx)) return false;
             if (!key_equals(key, key_table_get(search->keys, search->first + sought))) continue;
             search->ids[sought] = page * PAGE_SIZE + i;
             search->unfound--;
@@ -212,6 +268,32 @@ uint32_t dictionary_find(Dictionary *dictionary, Key key) {
     return NO_ID;
 }
 
+/* Builds the filters of the groups from the one that holds `first` on, and stores or verifies each.
+ */
+static bool build_filters(Dictionary *dictionary, int64_t first, bool verify) {
+    int64_t covered = bloom_covered(dictionary->count);
+    uint64_t *words = first < covered ? NEW(dictionary->cx, uint64_t, BLOOM_WORDS) : NULL;
+    Blob tags = {0};
+    for (int64_t group = first - first % GROUP_SIZE; words && group < covered;
+         group += GROUP_SIZE) {
+        memset(words, 0, BLOOM_WORDS * sizeof *words);
+        for (int64_t start = group; start < MIN(group + GROUP_SIZE, covered); start += PAGE_SIZE) {
+            if (!read_tags(dictionary, start / PAGE_SIZE, &tags)) return false;
+            for (size_t i = 0; i < PAGE_SIZE; i++)
+                bloom_add(words, tags_of(&tags)[i], bloom_stretch_bit(start));
+        }
+        if (verify)
+            bloom_verify(dictionary->store, address_filter(group), words);
+        else
+            bloom_replace(dictionary->store, address_filter(group), words);
+    }
+    return !failed(dictionary->cx);
+}
+
+bool dictionary_verify_filters(Dictionary *dictionary) {
+    return build_filters(dictionary, 0, true);
+}
+
 bool dictionary_save(Dictionary *dictionary) {
     Context *cx = dictionary->cx;
     if (dictionary->count == dictionary->stored) return true;
@@ -226,12 +308,17 @@ bool dictionary_save(Dictionary *dictionary) {
             memcpy(keys.bytes + ends[i], key.bytes, key.size);
             ends[i + 1] = ends[i] + key.size;
         }
-        int64_t id = 2 * (int64_t)page;
+        Store *store = dictionary->store;
         if (!keys_pack(cx, keys.bytes, ends, size, ADDRESS_WIDTH, &tags, &bodies) ||
-            !store_put(dictionary->store, SHADOW_ADDRESSES, id, tags.bytes, tags.size) ||
-            !store_put(dictionary->store, SHADOW_ADDRESSES, id + 1, bodies.bytes, bodies.size))
+            !pieces_erase(store, SHADOW_ADDRESSES, part_id(page, 0), part_id(page, PARTS - 1)) ||
+            !pieces_put(store, SHADOW_ADDRESSES, part_id(page, PART_TAGS), &tags) ||
+            !pieces_put(
+                store, SHADOW_ADDRESSES,
+                part_id(page, keys_are_hexadecimal(bodies.size) ? PART_HEXADECIMAL : PART_TEXT),
+                &bodies))
             return false;
     }
-    dictionary->store->state.addresses = dictionary->count;
-    return true;
+    int64_t filtered = bloom_covered(dictionary->stored);
+    dictionary->store->state.addresses = dictionary->stored = dictionary->count;
+    return build_filters(dictionary, filtered, false);
 }

@@ -1,7 +1,7 @@
 /* Addresses by id: those that a ledger has stored, in pages, and then those met during this call.
  *
  * There is no stored index. A search scans the pages' tags, four bytes for each address, and finds
- * any number of addresses in one pass. */
+ * any number of addresses in one pass. For a single one, Bloom filters rule out most pages. */
 #pragma once
 
 #include "base/key_table.h"
@@ -38,6 +38,8 @@ Dictionary *dictionary_open(Context *cx, Store *store);
 bool dictionary_resolve(Dictionary *dictionary);
 /* Stores the new addresses. The dictionary is spent afterwards; the caller saves the state. */
 bool dictionary_save(Dictionary *dictionary);
+/* For one that has met no address. */
+bool dictionary_verify_filters(Dictionary *dictionary);
 
 /* Valid until `met` grows; empty on failure. */
 Key dictionary_key(Dictionary *dictionary, uint32_t id);

@@ -87,6 +87,10 @@ VECTORISED void numbers_unpack(const Extent *extent, const Blob *blob, size_t co
             numbers[i] = decode(code, code_at(code, bytes, i), beyond);
 }
 
+size_t number_start(const Extent *extent, size_t row) {
+    return row * code_of(extent, SIZE_MAX).bits / 8;
+}
+
 int64_t number_at(const Extent *extent, const Blob *blob, size_t row) {
     if (!extent->size) return extent->low;
     Code code = code_of(extent, SIZE_MAX);
@@ -173,13 +177,6 @@ void amounts_unpack(const Blob *blob, size_t count, int limbs, uint64_t *sums) {
     }
 }
 
-/* The last byte of the bodies says how they are laid out. */
-enum {
-    ALL_HEXADECIMAL, /* each key without its last four bytes */
-    ANY_KEYS,        /* count + 1 offsets, then the whole keys */
-};
-enum { TAG_SIZE = sizeof(uint32_t) };
-
 /* Mixing in the rest spreads the tags of keys that share their last bytes. */
 static inline uint32_t body_hash(const uint8_t *bytes, uint32_t width) {
     return (uint32_t)(width == ADDRESS_WIDTH ? hash_bytes(bytes, ADDRESS_WIDTH - TAG_SIZE)
@@ -205,16 +202,16 @@ bool keys_pack(Context *cx, const uint8_t *bytes, const uint32_t *ends, size_t c
     bool hexadecimal = true;
     for (size_t i = 0; i < count; i++) hexadecimal &= ends[i + 1] - ends[i] == width;
     size_t offsets = (count + 1) * sizeof *ends, total = ends[count] - ends[0];
-    if (!blob_resize(cx, tags, count * TAG_SIZE) ||
-        !blob_resize(cx, bodies, (hexadecimal ? count * (width - TAG_SIZE) : offsets + total) + 1))
-        return false;
+    /* Hexadecimal bodies are a multiple of four bytes, so the others get an odd size. */
+    size_t size = hexadecimal ? count * (width - TAG_SIZE) : (offsets + total) | 1;
+    if (!blob_resize(cx, tags, count * TAG_SIZE) || !blob_resize(cx, bodies, size)) return false;
     for (size_t i = 0; i < count; i++) {
         uint32_t tag = key_tag((Key){bytes + ends[i], ends[i + 1] - ends[i]}, width);
         memcpy(tags->bytes + i * TAG_SIZE, &tag, TAG_SIZE);
         if (hexadecimal) copy_body(bodies->bytes + i * (width - TAG_SIZE), bytes + ends[i], width);
     }
-    bodies->bytes[bodies->size - 1] = hexadecimal ? ALL_HEXADECIMAL : ANY_KEYS;
     if (hexadecimal) return true;
+    bodies->bytes[size - 1] = 0;
     uint32_t *stored_ends = (void *)bodies->bytes;
     for (size_t i = 0; i <= count; i++) stored_ends[i] = (uint32_t)offsets + ends[i] - ends[0];
     memcpy(bodies->bytes + offsets, bytes + ends[0], total);
@@ -223,24 +220,33 @@ bool keys_pack(Context *cx, const uint8_t *bytes, const uint32_t *ends, size_t c
 
 bool keys_are_valid(const Blob *tags, const Blob *bodies, size_t count, uint32_t width) {
     if (tags->size != count * TAG_SIZE || !bodies->size) return false;
-    size_t size = bodies->size - 1;
-    if (bodies->bytes[size] == ALL_HEXADECIMAL) return size == count * (width - TAG_SIZE);
+    size_t size = bodies->size;
+    if (keys_are_hexadecimal(size)) return size == count * (width - TAG_SIZE);
     const uint32_t *ends = (const void *)bodies->bytes;
     if (size < (count + 1) * sizeof *ends) return false;
     for (size_t i = 0; i < count; i++)
         if (ends[i + 1] < ends[i] || ends[i + 1] - ends[i] > MAX_KEY_TEXT + 1) return false;
-    return ends[count] == size;
+    return (ends[count] | 1) == size;
+}
+
+Key key_complete(uint8_t *body, uint32_t tag, uint32_t width) {
+    uint32_t last = tag ^ body_hash(body, width);
+    memcpy(body + width - TAG_SIZE, &last, TAG_SIZE);
+    return (Key){body, width};
 }
 
 Key key_at(const Blob *tags, const Blob *bodies, size_t row, uint32_t width, uint8_t *buffer) {
     if (!bodies->size) return (Key){buffer, 0};
-    if (bodies->bytes[bodies->size - 1] != ALL_HEXADECIMAL) {
+    if (!keys_are_hexadecimal(bodies->size)) {
         const uint32_t *ends = (const void *)bodies->bytes;
         return (Key){bodies->bytes + ends[row], ends[row + 1] - ends[row]};
     }
-    const uint8_t *body = bodies->bytes + row * (width - TAG_SIZE);
-    uint32_t last = tags_of(tags)[row] ^ body_hash(body, width);
-    copy_body(buffer, body, width);
-    memcpy(buffer + width - TAG_SIZE, &last, TAG_SIZE);
-    return (Key){buffer, width};
+    copy_body(buffer, bodies->bytes + row * (width - TAG_SIZE), width);
+    return key_complete(buffer, tags_of(tags)[row], width);
+}
+
+VECTORISED bool words_contain(const uint32_t *words, size_t count, uint32_t sought) {
+    uint32_t found = 0;
+    for (size_t i = 0; i < count; i++) found |= words[i] == sought;
+    return found;
 }

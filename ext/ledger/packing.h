@@ -20,6 +20,8 @@ bool numbers_are_valid(const Extent *extent, size_t count);
 void numbers_unpack(const Extent *extent, const Blob *blob, size_t count, int64_t *numbers);
 void ids_unpack(const Extent *extent, const Blob *blob, size_t count, uint32_t *ids);
 int64_t number_at(const Extent *extent, const Blob *blob, size_t row);
+/* The first of the eight bytes that number_at reads. */
+size_t number_start(const Extent *extent, size_t row);
 
 /* Amounts take as many bytes as the largest needs. */
 bool amounts_pack(Context *cx, const Amount *amounts, size_t count, Blob *blob);
@@ -35,7 +37,20 @@ bool keys_are_valid(const Blob *tags, const Blob *bodies, size_t count, uint32_t
 /* The key lies in `bodies` or in `buffer`, which has `width` bytes. */
 Key key_at(const Blob *tags, const Blob *bodies, size_t row, uint32_t width, uint8_t *buffer);
 uint32_t key_tag(Key key, uint32_t width);
+/* Adds the last four bytes to a hexadecimal key's body. */
+Key key_complete(uint8_t *body, uint32_t tag, uint32_t width);
+
+enum { TAG_SIZE = sizeof(uint32_t) };
+
+/* If all keys are, the bodies are just their first bytes; otherwise count + 1 offsets and then the
+ * whole keys. */
+static inline bool keys_are_hexadecimal(size_t bodies_size) {
+    return bodies_size % 2 == 0;
+}
 
 static inline const uint32_t *tags_of(const Blob *tags) {
     return (const void *)tags->bytes;
 }
+
+/* For a search of tags or ids. */
+bool words_contain(const uint32_t *words, size_t count, uint32_t sought);

@@ -1,11 +1,11 @@
 #include "ledger/scanner.h"
 
-#include "base/cpu.h"
 #include "ledger/chunk.h"
 #include "ledger/dictionary.h"
+#include "ledger/filters.h"
 #include "ledger/pending.h"
 
-enum { STARTS_BEFORE_INDEX = 8 };
+enum { STARTS_BEFORE_INDEX = 8, MOST_ROWS_READ_ALONE = 4 };
 
 /* The columns that can be searched by equality, each as one 32-bit word for each row. */
 enum { BY_FROM, BY_TO, BY_HASH, SEARCHES };
@@ -27,6 +27,9 @@ struct Scanner {
     RowFilter filter;
     unsigned searches, test_fields;
     uint32_t sought[SEARCHES];
+    BloomProbe probe;
+    uint8_t last_address[KEY_BUFFER_SIZE]; /* `from = x OR to = x` looks x up twice */
+    uint32_t last_size, last_id;
     const Postings *chain; /* in use for this scan, or NULL */
     uint32_t link;
     size_t next_chunk, next_pending;
@@ -112,6 +115,14 @@ static bool build_postings(Scanner *scanner, int search) {
     return true;
 }
 
+static uint32_t find_address(Scanner *scanner, Key address) {
+    if (!key_equals(address, (Key){scanner->last_address, scanner->last_size})) {
+        memcpy(scanner->last_address, address.bytes, scanner->last_size = address.size);
+        scanner->last_id = dictionary_find(scanner->dictionary, address);
+    }
+    return scanner->last_id;
+}
+
 /* False if an address is in no chunk. */
 static bool plan_searches(Scanner *scanner) {
     const RowFilter *filter = &scanner->filter;
@@ -124,9 +135,8 @@ static bool plan_searches(Scanner *scanner) {
         if (!keys[search].size) continue;
         scanner->searches |= 1U << search;
         scanner->test_fields |= FIELD_BIT(SEARCHED_FIELDS[search]);
-        scanner->sought[search] = search == BY_HASH
-                                      ? key_tag(keys[search], HASH_WIDTH)
-                                      : dictionary_find(scanner->dictionary, keys[search]);
+        scanner->sought[search] = search == BY_HASH ? key_tag(keys[search], HASH_WIDTH)
+                                                    : find_address(scanner, keys[search]);
         if (search != BY_HASH && scanner->sought[search] == NO_ID) return false;
     }
     return true;
@@ -185,12 +195,6 @@ static bool position_passes(const Scanner *scanner, size_t position) {
            admits(filter->rowid, chunk_rowid(chunk, position));
 }
 
-VECTORISED static bool contains(const uint32_t *words, size_t count, uint32_t sought) {
-    uint32_t found = 0;
-    for (size_t i = 0; i < count; i++) found |= words[i] == sought;
-    return found;
-}
-
 /* Lists the positions that pass the first and cheapest test. */
 static size_t list_candidates(Scanner *scanner, size_t index) {
     const RowFilter *filter = &scanner->filter;
@@ -198,9 +202,13 @@ static size_t list_candidates(Scanner *scanner, size_t index) {
     size_t count = 0, rows = header->rows;
     if (scanner->searches) {
         int search = best_search(scanner);
+        if (search != BY_HASH &&
+            !filters_admit(scanner->store, &scanner->probe, &scanner->chunks.items[index],
+                           SEARCHED_FIELDS[search], scanner->sought[search]))
+            return 0;
         if (!visit_chunk(scanner, index, FIELD_BIT(SEARCHED_FIELDS[search]))) return 0;
         const uint32_t *words = words_of(scanner, search);
-        if (!words || !contains(words, rows, scanner->sought[search])) return 0;
+        if (!words || !words_contain(words, rows, scanner->sought[search])) return 0;
         for (size_t position = 0; position < rows; position++)
             if (words[position] == scanner->sought[search]) scanner->matches[count++] = position;
     } else if (!is_whole(filter->time) || !is_whole(filter->block)) {
@@ -258,7 +266,9 @@ static int64_t peek_stored(Scanner *scanner) {
         for (size_t i = 0; i < candidates; i++)
             if (position_passes(scanner, scanner->matches[i]))
                 scanner->matches[scanner->match_count++] = scanner->matches[i];
-        if (scanner->match_count &&
+        bool few =
+            scanner->match_count <= MOST_ROWS_READ_ALONE && scanner->chunk == &scanner->reader;
+        if (scanner->match_count && !few &&
             !chunk_load(store, store->cx, scanner->chunk, scanner->filter.fields))
             return INT64_MAX;
     }
@@ -292,12 +302,17 @@ int64_t scanner_next(Scanner *scanner) {
     scanner->pending_row = NULL;
     scanner->position = scanner->matches[scanner->next_match++];
     scanner->row_is_decoded = false;
-    return stored;
+    unsigned unread = scanner->filter.fields & ~scanner->chunk->loaded;
+    Store *store = scanner->store;
+    return !unread || chunk_load_row(store, store->cx, scanner->chunk, unread, scanner->position)
+               ? stored
+               : 0;
 }
 
 const Transfer *scanner_row(Scanner *scanner) {
     if (scanner->pending_row) return scanner->pending_row;
-    if (!scanner->row_is_decoded) chunk_row(scanner->chunk, scanner->position, &scanner->row);
+    if (!scanner->row_is_decoded)
+        chunk_row_part(scanner->chunk, scanner->position, scanner->filter.fields, &scanner->row);
     scanner->row_is_decoded = true;
     return &scanner->row.transfer;
 }

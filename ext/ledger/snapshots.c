@@ -3,7 +3,7 @@
 #include "ledger/contents.h"
 
 /* Each snapshot has this many negative chunk ids; a chunk's is the first plus its first row. */
-static const int64_t IDS_PER_SNAPSHOT = (int64_t)1 << 32, LAST_SNAPSHOT = 1 << 24;
+static const int64_t IDS_PER_SNAPSHOT = (int64_t)1 << 30, LAST_SNAPSHOT = 1 << 19;
 
 static int64_t first_chunk_id(const Snapshot *snapshot) {
     return -snapshot->id * IDS_PER_SNAPSHOT;
@@ -47,6 +47,8 @@ bool snapshot_begin(Store *store, int64_t time, int64_t block, Snapshot *snapsho
         store_erase(store, SHADOW_SNAPSHOTS, old->id, old->id);
         store->state.snapshots--;
     }
+    if (snapshot->id > LAST_SNAPSHOT)
+        return fail(store->cx, "a ledger takes at most %,lld snapshots", LAST_SNAPSHOT);
     return !failed(store->cx);
 }
 

@@ -7,8 +7,9 @@
 #include <string.h>
 
 /* One word each: SQLite does not recognise a suffix with an underscore. */
-static const char *const SUFFIXES[SHADOW_COUNT] = {
-    "chunks", "columns", "addresses", "tail", "edits", "snapshots", "imports", "state", "meta"};
+static const char *const SUFFIXES[SHADOW_COUNT] = {"chunks", "columns", "addresses", "filters",
+                                                   "tail",   "edits",   "snapshots", "imports",
+                                                   "state",  "meta"};
 
 bool store_is_shadow(const char *suffix) {
     for (int i = 0; i < SHADOW_COUNT; i++)
@@ -89,7 +90,8 @@ Store *store_open(Context *cx, sqlite3 *db, const char *schema, const char *name
     store->state = *state;
     if (state->settings_hash != hash_settings(cx, &store->settings))
         store_report_damage(store, SHADOW_META, 0, "has changed since the ledger was created");
-    if ((uint64_t)state->addresses >= INT32_MAX || (uint64_t)state->sealed_rowid >> 56)
+    if ((uint64_t)state->addresses >= INT32_MAX || (uint64_t)state->sealed_rowid >> 48 ||
+        state->filtered_rowid > state->sealed_rowid)
         store_report_damage(store, SHADOW_STATE, 0, "is not valid");
     return failed(cx) ? NULL : store;
 }

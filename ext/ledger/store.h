@@ -11,6 +11,7 @@ typedef enum {
     SHADOW_CHUNKS,
     SHADOW_COLUMNS,
     SHADOW_ADDRESSES,
+    SHADOW_FILTERS,
     SHADOW_TAIL,
     SHADOW_EDITS,
     SHADOW_SNAPSHOTS,
@@ -25,6 +26,7 @@ typedef struct {
     int64_t sealed_rowid; /* the tail starts after it */
     int64_t sealed_rows;
     int64_t addresses, snapshots, imports;
+    int64_t filtered_rowid; /* rows up to it are in Bloom filters */
     uint64_t settings_hash;
 } StoreState;
 

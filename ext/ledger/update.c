@@ -1,5 +1,6 @@
 /* INSERT, UPDATE and DELETE on a ledger, and the statement that an import runs inside. */
 #include "ledger/contents.h"
+#include "ledger/filters.h"
 #include "ledger/import_log.h"
 #include "ledger/known_logs.h"
 #include "ledger/pending.h"
@@ -89,7 +90,8 @@ static void serve(LedgerTable *table, const WriteRequest *request) {
                            store->settings, import_log_token(store), store};
     if (!failed(cx) && !request->write(cx, &writer, request->arg))
         context_fail(cx, SQLITE_INTERNAL, "the write failed");
-    if (!failed(cx) && ledger_join_chunks(store)) snapshots_anchor(store);
+    if (!failed(cx) && filters_refresh(store, NULL) && ledger_join_chunks(store))
+        snapshots_anchor(store);
     context_pause(cx);
 }
 

@@ -43,6 +43,7 @@ ALWAYS_INLINE void file_rows(Flows *flows, const Transfers *batch, const uint32_
         if (!page || page->count == page->capacity) page = add_page(flows, windows[row]);
         if (!page) return;
         uint64_t *record = page->records + page->count++ * (1 + limbs);
+        __builtin_prefetch(record + 24, 1);
         record[0] = (uint64_t)columns.to[row] << 32 | columns.from[row];
         sum_copy(record + 1, columns.value + row * limbs, limbs);
     }
@@ -63,20 +64,35 @@ size_t flows_rows(const Flows *flows, size_t window) {
     return rows;
 }
 
-/* Without a branch, since whether an address is new to the window cannot be predicted. */
+/* Numbers a page's addresses, without a branch, as which ones are new cannot be predicted. */
+ALWAYS_INLINE uint32_t number_page(const FlowPage *page, int shift, FlowSummer *summer,
+                                   uint32_t count, uint32_t *positions, int limbs) {
+    uint32_t *places = summer->places, *ids = summer->ids, size = page->count;
+    for (uint32_t i = 0; i < size; i++) {
+        __builtin_prefetch(&page->records[(i + 2 * PREFETCH_ROWS) * (1 + limbs)]);
+        positions[i] = (uint32_t)(page->records[i * (1 + limbs)] >> shift);
+    }
+    for (uint32_t i = 0; i < size; i++) {
+        __builtin_prefetch(&places[positions[MIN(i + PREFETCH_ROWS, size - 1)]]);
+        uint32_t id = positions[i], place = places[id], is_new = place == 0;
+        ids[count] = id;
+        count += is_new;
+        places[id] = place |= count & -is_new;
+        positions[i] = place - 1;
+    }
+    return count;
+}
+
 ALWAYS_INLINE uint32_t sum_pages(const FlowPage *page, int shift, FlowSummer *summer, int limbs) {
-    uint32_t count = 0, *places = summer->places, *ids = summer->ids;
+    uint32_t count = 0, positions[LARGEST_PAGE];
     uint64_t *amounts = summer->amounts;
     for (; page; page = page->next) {
-        const uint64_t *record = page->records, *end = record + page->count * (1 + limbs);
-        for (; record < end; record += 1 + limbs) {
-            uint32_t id = (uint32_t)(record[0] >> shift), place = places[id], is_new = place == 0;
-            ids[count] = id;
-            sum_clear(amounts + (size_t)count * limbs, limbs);
-            count += is_new;
-            places[id] = place |= count & -is_new;
-            sum_add(amounts + (size_t)(place - 1) * limbs, record + 1, limbs);
-        }
+        size_t known = count, size = page->count;
+        count = number_page(page, shift, summer, count, positions, limbs);
+        memset(amounts + known * limbs, 0, (count - known) * limbs * sizeof *amounts);
+        for (size_t i = 0; i < size; i++)
+            sum_add(amounts + (size_t)positions[i] * limbs, &page->records[i * (1 + limbs) + 1],
+                    limbs);
     }
     return count;
 }

@@ -110,8 +110,10 @@ typedef struct {
 
 ALWAYS_INLINE void pool(uint64_t *sums, const uint32_t *ids, const uint64_t *values,
                         const uint16_t *rows, size_t count, int limbs) {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(sums + (size_t)ids[rows[MIN(i + PREFETCH_ROWS, count - 1)]] * limbs, 1);
         sum_add(sums + (size_t)ids[rows[i]] * limbs, values + (size_t)rows[i] * limbs, limbs);
+    }
 }
 
 /* A mint or a burn makes an address active even where it is no flow. */

@@ -1,5 +1,6 @@
 #include "source/balances.h"
 
+#include "base/cpu.h"
 #include "base/text.h"
 #include "ledger/contents.h"
 #include "source/snapshot_choice.h"
@@ -17,16 +18,23 @@ typedef struct {
     Sum listed; /* the total of the snapshot or table */
 } Tally;
 
-static void add_holdings(void *arg, const Transfers *batch) {
-    Tally *tally = arg;
-    int limbs = tally->source->limbs;
+ALWAYS_INLINE void add_listed(Tally *tally, Transfers batch, int limbs) {
     uint64_t *values = tally->values;
-    Sum listed = tally->listed;
-    for (size_t i = 0; i < batch->size; i++) {
-        sum_add(values + (size_t)batch->to[i] * limbs, batch->value + i * limbs, limbs);
-        sum_add(listed.limb, batch->value + i * limbs, limbs);
+    Sum listed = {{0}};
+    for (size_t i = 0; i < batch.size; i++) {
+        __builtin_prefetch(
+            values + (size_t)batch.to[MIN(i + PREFETCH_ROWS, batch.size - 1)] * limbs, 1);
+        sum_add(values + (size_t)batch.to[i] * limbs, batch.value + i * limbs, limbs);
+        sum_add(listed.limb, batch.value + i * limbs, limbs);
     }
-    tally->listed = listed;
+    sum_add(tally->listed.limb, listed.limb, limbs);
+}
+
+static void add_holdings(void *arg, const Transfers *batch) {
+    if (((Tally *)arg)->source->limbs == NARROW_LIMBS)
+        add_listed(arg, *batch, NARROW_LIMBS);
+    else
+        add_listed(arg, *batch, WIDE_LIMBS);
 }
 
 /* 1 to apply a row, -1 to undo it, 0 to leave it. */
@@ -43,6 +51,9 @@ static void apply_transfers(void *arg, const Transfers *batch) {
     uint64_t *values = tally->values;
     int64_t applied = 0;
     for (size_t i = 0; i < batch->size; i++) {
+        size_t ahead = MIN(i + PREFETCH_ROWS, batch->size - 1);
+        __builtin_prefetch(values + (size_t)batch->from[ahead] * limbs, 1);
+        __builtin_prefetch(values + (size_t)batch->to[ahead] * limbs, 1);
         int direction = direction_of(tally, batch, i);
         if (!direction) continue;
         size_t payer = direction > 0 ? batch->from[i] : batch->to[i];
