@@ -39,12 +39,15 @@ unsigned weight_parts(const Call *call);
             "whole graph",                                                                         \
             .low = 1, .high = 4e9                                                                  \
     }
+#define MERGE_ARGUMENT                                                                             \
+    {                                                                                              \
+        "merge", ARGUMENT_CHOICE, "add a pair's amounts, or keep that of its last row as stored",  \
+            .choices = "sum|last"                                                                  \
+    }
 /* In this order, after a function's leading arguments. */
-#define STRUCTURE_ARGUMENTS                                                                        \
-    TOP_N_ARGUMENT, SINCE_ARGUMENT, UNTIL_ARGUMENT, MIN_AMOUNT_ARGUMENT,                           \
-        {"merge", ARGUMENT_CHOICE, "add a pair's amounts, or keep that of its last row as stored", \
-         .choices = "sum|last"},                                                                   \
-        LABELS_ARGUMENT, LEDGER_ARGUMENT
+#define STRUCTURE_ARGUMENTS GRAPH_ARGUMENTS, LABELS_ARGUMENT, LEDGER_ARGUMENT
+#define GRAPH_ARGUMENTS                                                                            \
+    TOP_N_ARGUMENT, SINCE_ARGUMENT, UNTIL_ARGUMENT, MIN_AMOUNT_ARGUMENT, MERGE_ARGUMENT
 #define PIVOTS_ARGUMENT(default_text)                                                              \
     {                                                                                              \
         "pivots", ARGUMENT_INTEGER, "senders from which betweenness is estimated; 0 is exact",     \
