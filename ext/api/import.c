@@ -11,7 +11,7 @@
 typedef struct {
     FileRequest request;
     Tally tally;
-    int64_t added, duplicates;
+    ImportCounts counts;
     LabelCounts labels;
     Text layouts, units;
     Text notes; /* one to a line */
@@ -52,7 +52,7 @@ static bool feed_importer(Context *cx, Import *import, Location file, Importer *
     add_summary(import, &summary);
     /* An address says more than the symbol that the ledger may have had. */
     if (!options->ledger_token || cell_starts_hex(cell_of_string(summary.token)))
-        options->ledger_token = text_copy(import->notes.cx, summary.token);
+        options->ledger_token = text_copy(cx, summary.token);
     facts->token = options->ledger_token;
     facts->hash =
         facts->hash ? checksum(&summary.hash, sizeof summary.hash, facts->hash) : summary.hash;
@@ -61,37 +61,26 @@ static bool feed_importer(Context *cx, Import *import, Location file, Importer *
     return !failed(cx);
 }
 
-static bool finish_importer(Import *import, Importer *importer, const FileFacts *facts) {
-    ImportCounts counts;
-    if (!importer_finish(importer, facts, &counts)) return false;
-    import->added += counts.added;
-    import->duplicates += counts.duplicates;
-    add_once(&import->notes, "\n", counts.note);
-    return true;
-}
-
-static void take_settings(Import *import, const LedgerWriter *ledger) {
+static ImportRun *begin_run(Context *cx, Import *import, LedgerWriter *ledger) {
     import->request.options.decimals = ledger->settings.decimals;
     import->request.options.ledger_token = ledger->token;
+    return import_begin(cx, ledger);
 }
 
 static bool write_transfers(Context *cx, LedgerWriter *ledger, void *arg) {
     static const DuplicateRule RULES[] = {DUPLICATES_AUTO, DUPLICATES_KEEP, DUPLICATES_SKIP};
     Import *import = arg;
     const FileRequest *request = &import->request;
-    take_settings(import, ledger);
-    for (size_t i = 0; i < request->file_count; i++) {
-        Context *scope = context_child(cx);
-        Importer *importer = scope ? importer_for_transfers(scope, ledger, request->files[i].name,
-                                                            RULES[request->options.duplicates])
-                                   : NULL;
+    ImportRun *run = begin_run(cx, import, ledger);
+    for (size_t i = 0; run && i < request->file_count; i++) {
+        Importer *importer =
+            importer_for_transfers(run, request->files[i].name, RULES[request->options.duplicates]);
         FileFacts facts = {0};
-        if (!importer || !feed_importer(scope, import, request->files[i], importer, &facts) ||
-            !finish_importer(import, importer, &facts))
+        if (!importer || !feed_importer(cx, import, request->files[i], importer, &facts) ||
+            !importer_finish(importer, &facts))
             return false;
-        context_free(scope);
     }
-    return true;
+    return run && import_end(run, &import->counts);
 }
 
 static bool parse_as_of(Context *cx, const char *text, int64_t *time, int64_t *block) {
@@ -116,16 +105,16 @@ static bool parse_as_of(Context *cx, const char *text, int64_t *time, int64_t *b
 static bool write_balances(Context *cx, LedgerWriter *ledger, void *arg) {
     Import *import = arg;
     const FileRequest *request = &import->request;
-    take_settings(import, ledger);
     int64_t time, block;
     if (!parse_as_of(cx, request->options.as_of, &time, &block)) return false;
     const char *name = request->file_count == 1 ? request->files[0].name : request->pattern;
-    Importer *importer = importer_for_balances(cx, ledger, name, time, block);
+    ImportRun *run = begin_run(cx, import, ledger);
+    Importer *importer = run ? importer_for_balances(run, name, time, block) : NULL;
     FileFacts facts = {0};
     for (size_t i = 0; importer && i < request->file_count; i++)
         if (!feed_importer(cx, import, request->files[i], importer, &facts)) return false;
     if (!import->tally.rows[SKIP_NONE]) return fail(cx, "%s has no balances to store", name);
-    return finish_importer(import, importer, &facts);
+    return importer_finish(importer, &facts) && import_end(run, &import->counts);
 }
 
 static bool write_labels(Context *cx, LedgerWriter *ledger, void *arg) {
@@ -169,8 +158,8 @@ static const char *summary_json(Context *cx, const Import *import) {
                  (long long)labels->kept);
     else
         text_add(&json, "\"units\":\"%s\",\"added\":%lld,\"duplicates\":%lld,\"rounded\":%lld",
-                 import->units.chars, (long long)import->added, (long long)import->duplicates,
-                 (long long)import->tally.rounded);
+                 import->units.chars, (long long)import->counts.added,
+                 (long long)import->counts.duplicates, (long long)import->tally.rounded);
     for (Skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++)
         if (import->tally.rows[skip])
             text_add_item(&skipped, ",", "\"%s\":%lld", SKIP_NAMES[skip],
@@ -203,6 +192,7 @@ static const char *run_import(Call *call, Subject subject, int count, sqlite3_va
         file_request_parse(call, values[1], values + 2, count - 2, &import.request) &&
         ledger_write(cx, call->db, ledger.schema, ledger.name, WRITERS[subject], &import);
     if (!done) return NULL;
+    add_once(&import.notes, "\n", import.counts.note);
     if (import.tally.rounded)
         text_add_item(&import.notes, "\n", "%,lld amounts look rounded by a spreadsheet or a float",
                       (long long)import.tally.rounded);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/random.h"
+#include "base/timestamp.h"
 
 /* Two rows are compared by the first of these that both have. As bits: what a row has. */
 enum { BY_HASH, BY_BLOCK, BY_TIME, BY_NOTHING, WAYS, LOG = WAYS, SHAPES = 2 << LOG };
@@ -13,6 +14,7 @@ struct Duplicates {
     Store *store;
     const char *file;
     DuplicateRule rule;
+    int64_t first_rowid;
     ChunkList chunks;
     Chunk reader;
     uint64_t *used; /* a bit for each stored row that has accounted for one of the file */
@@ -31,6 +33,7 @@ typedef struct {
     size_t count;
     int bucket_bits, place_bits;
     bool by_value;                /* no rounding on either side, so equal values are identical */
+    unsigned all_have;            /* the shape that every row has at least */
     uint32_t shapes;              /* a bit for each shape among the rows */
     unsigned indexes_for[SHAPES]; /* which indexes a stored row of each shape is looked up in */
     int64_t low[WAYS], high[WAYS];
@@ -52,16 +55,23 @@ Arrival arrival_of(const Transfer *transfer, StagedRow staged) {
                      false};
 }
 
-Duplicates *duplicates_open(Context *cx, Store *store, const char *file, DuplicateRule rule) {
+Duplicates *duplicates_open(Context *cx, Store *store, DuplicateRule rule, int64_t first_rowid) {
     Duplicates *duplicates = NEW(cx, Duplicates, 1);
     if (!duplicates) return NULL;
-    *duplicates = (Duplicates){cx, store, file, .rule = rule};
-    if (!chunks_read_transfers(store, cx, &duplicates->chunks)) return NULL;
-    for (size_t i = 0; i < duplicates->chunks.count; i++)
-        duplicates->has_rounding |=
-            duplicates->chunks.items[i].header.extents[FIELD_ROUNDING].high > 0;
-    duplicates->used = NEW_ZEROED(cx, uint64_t, duplicates->chunks.count * CHUNK_ROWS / 64);
-    return duplicates->used ? duplicates : NULL;
+    *duplicates = (Duplicates){cx, store, .rule = rule, .first_rowid = first_rowid};
+    return chunks_read_transfers(store, cx, &duplicates->chunks) ? duplicates : NULL;
+}
+
+bool duplicates_start_file(Duplicates *duplicates, const char *file) {
+    ChunkList *chunks = &duplicates->chunks;
+    int64_t known = chunks->count ? chunks->items[chunks->count - 1].id : 0;
+    if (!chunks_read(duplicates->store, duplicates->cx, known + 1, INT64_MAX, chunks)) return false;
+    for (size_t i = 0; i < chunks->count; i++)
+        duplicates->has_rounding |= chunks->items[i].header.extents[FIELD_ROUNDING].high > 0;
+    duplicates->file = file;
+    memory_free(duplicates->used);
+    duplicates->used = NEW_ZEROED(duplicates->cx, uint64_t, chunks->count * CHUNK_ROWS / 64);
+    return duplicates->used;
 }
 
 static unsigned shape_of(const Arrival *row) {
@@ -262,8 +272,23 @@ static bool flag_candidates(Wave *wave, int kind, bool *flags) {
     return any;
 }
 
+/* The pages of one export put a transaction in the same place, give or take a reorganisation or a
+ * time zone. Without this, each of a thousand pages would be compared with all before it. */
+static bool is_distant_page(const Wave *wave, const Chunk *chunk) {
+    static const int64_t MARGINS[] = {[BY_BLOCK] = 1000, [BY_TIME] = SECONDS_PER_DAY};
+    if (chunk->id < wave->ledger->first_rowid) return false;
+    for (int way = BY_BLOCK; way <= BY_TIME; way++) {
+        const Extent *extent = &chunk->header.extents[FIELDS[way]];
+        if (wave->all_have >> way & 1 && !extent->missing)
+            return wave->low[way] - extent->high > MARGINS[way] ||
+                   extent->low - wave->high[way] > MARGINS[way];
+    }
+    return false;
+}
+
 static bool compare_chunk(Wave *wave, size_t chunk_index) {
     Duplicates *ledger = wave->ledger;
+    if (is_distant_page(wave, &ledger->chunks.items[chunk_index])) return true;
     Chunk *chunk = &ledger->reader;
     chunk_reuse(chunk, &ledger->chunks.items[chunk_index]);
     unsigned indexes = indexes_for_chunk(wave, &chunk->header);
@@ -284,12 +309,14 @@ static bool compare_chunk(Wave *wave, size_t chunk_index) {
 
 static void survey(Wave *wave) {
     wave->by_value = !wave->ledger->has_rounding;
+    wave->all_have = SHAPES - 1;
     for (int way = 0; way < WAYS; way++) {
         wave->low[way] = INT64_MAX;
         wave->high[way] = INT64_MIN;
     }
     for (const Arrival *row = wave->rows; row < wave->rows + wave->count; row++) {
         wave->shapes |= 1U << shape_of(row);
+        wave->all_have &= shape_of(row);
         wave->by_value &= !row->rounding;
         for (int way = BY_BLOCK; way <= BY_TIME; way++) {
             if (place_of(row, way) == NO_NUMBER) continue;

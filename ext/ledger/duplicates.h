@@ -22,8 +22,10 @@ Arrival arrival_of(const Transfer *transfer, StagedRow staged);
 
 typedef struct Duplicates Duplicates;
 
-/* Compares with the chunks that are stored now. */
-Duplicates *duplicates_open(Context *cx, Store *store, const char *file, DuplicateRule rule);
+/* Rows from `first_rowid` on come from the same call's earlier files. */
+Duplicates *duplicates_open(Context *cx, Store *store, DuplicateRule rule, int64_t first_rowid);
+/* The file is compared with the chunks that are stored now. */
+bool duplicates_start_file(Duplicates *duplicates, const char *file);
 /* Marks the duplicates in a wave, whose ids must be the ledger's. Across all waves, a stored row
  * without a log index accounts for one row of the file. */
 bool duplicates_mark(Duplicates *duplicates, Arrival *wave, size_t count);

@@ -27,9 +27,20 @@ typedef struct {
     Arrivals arrivals;
 } Batch;
 
+struct ImportRun {
+    Context *cx;
+    Store *store;
+    Dictionary *dictionary;
+    Duplicates *duplicates;
+    int64_t first_rowid; /* of the rows that it adds */
+    Writeback writeback;
+    ImportCounts counts;
+    bool has_transfers;
+};
+
 struct Importer {
     Context *cx;
-    LedgerWriter *ledger;
+    ImportRun *run;
     Store *store;
     const char *file;
     bool is_snapshot;
@@ -52,17 +63,26 @@ struct Importer {
     size_t wave_rows;
     Stager survivors;
     Snapshot snapshot;
-    Writeback writeback;
 };
 
-static Importer *importer_new(Context *parent, LedgerWriter *ledger, const char *file) {
+ImportRun *import_begin(Context *parent, LedgerWriter *ledger) {
     Context *cx = context_child(parent);
     Dictionary *dictionary = cx ? dictionary_open(cx, ledger->store) : NULL;
-    Importer *importer = dictionary ? NEW(cx, Importer, 1) : NULL;
+    ImportRun *run = dictionary ? NEW(cx, ImportRun, 1) : NULL;
+    if (run)
+        *run = (ImportRun){cx, ledger->store, dictionary,
+                           .first_rowid = ledger->store->state.sealed_rowid + 1};
+    return run;
+}
+
+static Importer *importer_new(ImportRun *run, const char *file) {
+    Context *cx = context_child(run->cx);
+    Dictionary *dictionary = run->dictionary;
+    Importer *importer = cx ? NEW(cx, Importer, 1) : NULL;
     if (!importer) return NULL;
     *importer = (Importer){cx,
-                           ledger,
-                           ledger->store,
+                           run,
+                           run->store,
                            file,
                            .dictionary = dictionary,
                            .addresses_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -75,20 +95,21 @@ static Importer *importer_new(Context *parent, LedgerWriter *ledger, const char 
     return importer;
 }
 
-Importer *importer_for_transfers(Context *cx, LedgerWriter *ledger, const char *file,
-                                 DuplicateRule rule) {
-    Importer *importer = importer_new(cx, ledger, file);
+Importer *importer_for_transfers(ImportRun *run, const char *file, DuplicateRule rule) {
+    Importer *importer = importer_new(run, file);
     if (!importer || rule == DUPLICATES_KEEP) return importer;
     importer->repeats = repeats_new(importer->cx);
-    if (ledger->store->state.sealed_rows)
-        importer->duplicates = duplicates_open(importer->cx, ledger->store, file, rule);
-    return failed(cx) ? NULL : importer;
+    if (run->store->state.sealed_rows && !run->duplicates)
+        run->duplicates = duplicates_open(run->cx, run->store, rule, run->first_rowid);
+    importer->duplicates = run->duplicates;
+    if (run->duplicates) duplicates_start_file(run->duplicates, file);
+    return failed(run->cx) ? NULL : importer;
 }
 
-Importer *importer_for_balances(Context *cx, LedgerWriter *ledger, const char *file,
-                                int64_t as_of_time, int64_t as_of_block) {
-    Importer *importer = importer_new(cx, ledger, file);
-    if (!importer || !snapshot_begin(ledger->store, as_of_time, as_of_block, &importer->snapshot))
+Importer *importer_for_balances(ImportRun *run, const char *file, int64_t as_of_time,
+                                int64_t as_of_block) {
+    Importer *importer = importer_new(run, file);
+    if (!importer || !snapshot_begin(run->store, as_of_time, as_of_block, &importer->snapshot))
         return NULL;
     importer->is_snapshot = true;
     importer->record.flags = IMPORT_IS_SNAPSHOT;
@@ -215,7 +236,7 @@ static bool write_chunks(Importer *importer, ChunkList *chunks) {
             chunk_write(importer->store, chunk);
         }
         chunk_unload(chunk);
-        writeback_after_chunk(&importer->writeback, importer->store);
+        writeback_after_chunk(&importer->run->writeback, importer->store);
     }
     chunks->count = 0;
     return !failed(importer->cx);
@@ -246,15 +267,15 @@ static bool flush_wave(Importer *importer) {
     size_t rows = importer->wave_rows;
     importer->wave_rows = 0;
     pthread_mutex_lock(&importer->addresses_lock);
-    bool resolved = dictionary_resolve(dictionary);
+    bool renumbers = dictionary_resolve(dictionary) && dictionary->stored;
     pthread_mutex_unlock(&importer->addresses_lock);
-    for (size_t i = 0; resolved && i < wave->chunks.count; i++)
+    for (size_t i = 0; renumbers && i < wave->chunks.count; i++)
         chunk_renumber(importer->cx, &wave->chunks.items[i], dictionary->ids);
     if (!importer->duplicates || !rows) return write_chunks(importer, &wave->chunks);
 
     /* Arrivals run ahead of the chunks by the rows of the one that is still open. */
     Arrivals *arrivals = &wave->arrivals;
-    for (size_t i = 0; resolved && i < rows; i++) {
+    for (size_t i = 0; renumbers && i < rows; i++) {
         StagedRow *staged = &arrivals->rows[i].staged;
         *staged = (StagedRow){dictionary->ids[staged->from], dictionary->ids[staged->to],
                               staged->fingerprint};
@@ -269,7 +290,8 @@ static bool flush_wave(Importer *importer) {
 
 bool importer_store(Importer *importer, int slot) {
     Batch *batch = &importer->batches[slot], *wave = &importer->wave;
-    if (!importer->dictionary->stored) return write_chunks(importer, &batch->chunks);
+    if (!importer->dictionary->stored && !importer->duplicates)
+        return write_chunks(importer, &batch->chunks);
     Arrivals *all = &wave->arrivals, *more = &batch->arrivals;
     if (!RESERVE(importer->cx, all->rows, all->capacity, all->count + more->count)) return false;
     if (more->count) memcpy(all->rows + all->count, more->rows, more->count * sizeof *more->rows);
@@ -290,8 +312,7 @@ static bool write_rest(Importer *importer) {
         !importer_store(importer, 0) || !flush_wave(importer) ||
         !stager_flush(&importer->survivors) || !write_chunks(importer, &importer->survivors.done))
         return false;
-    return dictionary_save(importer->dictionary) && pending_clear(importer->store) &&
-           (!importer->is_snapshot || snapshot_finish(importer->store, &importer->snapshot));
+    return !importer->is_snapshot || snapshot_finish(importer->store, &importer->snapshot);
 }
 
 static void complete_record(Importer *importer, const FileFacts *facts) {
@@ -307,19 +328,32 @@ static void complete_record(Importer *importer, const FileFacts *facts) {
     }
 }
 
-bool importer_finish(Importer *importer, const FileFacts *facts, ImportCounts *counts) {
-    Store *store = importer->store;
+bool importer_finish(Importer *importer, const FileFacts *facts) {
+    ImportRun *run = importer->run;
     const ImportRecord *record = &importer->record;
     if (!write_rest(importer)) return false;
     complete_record(importer, facts);
-    if (!import_log_add(store, record) || !store_save_state(store)) return false;
-    Text notes = {.cx = store->cx};
-    if (*record->wallet)
-        text_add(&notes, "%s has one wallet, %s, in every row", import_short_name(record),
-                 record->wallet);
-    if (!importer->is_snapshot) text_add_note(&notes, import_log_note(store));
-    *counts = (ImportCounts){record->added, record->rows - record->added, notes.chars};
-    if (!importer->ledger->token) importer->ledger->token = text_copy(store->cx, facts->token);
+    /* The next file reads these chunks, whose ids are checked against it. */
+    run->store->state.addresses = run->dictionary->count;
+    run->has_transfers |= !importer->is_snapshot;
+    run->counts.added += record->added;
+    run->counts.duplicates += record->rows - record->added;
+    if (*record->wallet && !run->counts.note)
+        run->counts.note = text_format(run->cx, "%s has one wallet, %s, in every row",
+                                       import_short_name(record), record->wallet);
+    import_log_add(run->store, record);
     context_free(importer->cx);
+    return !failed(run->cx);
+}
+
+bool import_end(ImportRun *run, ImportCounts *counts) {
+    Store *store = run->store;
+    if (!dictionary_save(run->dictionary) || !pending_clear(store) || !store_save_state(store))
+        return false;
+    Text notes = {.cx = store->cx};
+    text_add_note(&notes, run->counts.note);
+    if (run->has_transfers) text_add_note(&notes, import_log_note(store));
+    *counts = (ImportCounts){run->counts.added, run->counts.duplicates, notes.chars};
+    context_free(run->cx);
     return !failed(store->cx);
 }

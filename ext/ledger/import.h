@@ -22,14 +22,18 @@ bool ledger_write(Context *cx, sqlite3 *db, const char *schema, const char *name
 
 typedef enum { DUPLICATES_AUTO, DUPLICATES_KEEP, DUPLICATES_SKIP } DuplicateRule;
 
+/* The files of one call, which share what has been learnt of the ledger. Nothing is complete until
+ * import_end. */
+typedef struct ImportRun ImportRun;
+ImportRun *import_begin(Context *cx, LedgerWriter *ledger);
+
 /* One importer for each file of transfers; `file` is its name in messages and ledger_imports. */
-Importer *importer_for_transfers(Context *cx, LedgerWriter *ledger, const char *file,
-                                 DuplicateRule duplicates);
-/* One importer for a whole snapshot, which replaces any with the same date. Give a time, a block or
- * neither (NO_NUMBER). An address listed twice with the same balance counts once; with another it
- * is an error. */
-Importer *importer_for_balances(Context *cx, LedgerWriter *ledger, const char *file,
-                                int64_t as_of_time, int64_t as_of_block);
+Importer *importer_for_transfers(ImportRun *run, const char *file, DuplicateRule duplicates);
+/* One importer, alone in its run, for a whole snapshot, which replaces any with the same date. Give
+ * a time, a block or neither (NO_NUMBER). An address listed twice with the same balance counts
+ * once; with another it is an error. */
+Importer *importer_for_balances(ImportRun *run, const char *file, int64_t as_of_time,
+                                int64_t as_of_block);
 
 /* Each batch goes through both, in file order, under the same pipeline slot and with the rows still
  * valid: `prepare` suits a STAGE_ORDERED and `store` needs a STAGE_OWNER. */
@@ -43,10 +47,11 @@ typedef struct {
     bool at_row_cap;   /* it has exactly as many rows as its explorer will export */
 } FileFacts;
 
+bool importer_finish(Importer *importer, const FileFacts *facts);
+
 typedef struct {
     int64_t added, duplicates;
-    const char *note; /* a row cap, a gap after the earlier files, one wallet in every row */
+    const char *note; /* a row cap, a gap between files, one wallet in every row */
 } ImportCounts;
 
-/* Frees the importer. */
-bool importer_finish(Importer *importer, const FileFacts *facts, ImportCounts *counts);
+bool import_end(ImportRun *run, ImportCounts *counts);
