@@ -1,6 +1,5 @@
 /* spec_participants: who is behind a figure. */
 #include "api/spec_arguments.h"
-#include "base/sort.h"
 
 /* A row for each window and participant. */
 typedef struct {
@@ -12,36 +11,6 @@ typedef struct {
     double *totals;     /* by window */
 } Listing;
 
-typedef struct {
-    const Participants *list;
-    const char **names;
-} Entities;
-
-static int compare_entities(void *arg, uint32_t a, uint32_t b) {
-    const Entities *of = arg;
-    uint32_t a_entity = of->list->entities[a], b_entity = of->list->entities[b];
-    if (a_entity == NO_ID || b_entity == NO_ID) return (a_entity == NO_ID) - (b_entity == NO_ID);
-    return strcmp(of->names[a_entity], of->names[b_entity]);
-}
-
-/* Among equal amounts, entities come first, by name, and then addresses. */
-static bool break_ties(const Study *study, const Participants *list, uint32_t *order) {
-    Source *source = study->source;
-    size_t limbs = source->limbs;
-    Entities entities = {list, study->labels->entity_names};
-    for (size_t start = 0, end; start < list->count; start = end) {
-        const uint64_t *amount = list->amounts + order[start] * limbs;
-        for (end = start + 1; end < list->count; end++)
-            if (memcmp(amount, list->amounts + order[end] * limbs, limbs * sizeof *amount) != 0)
-                break;
-        if (end - start > 1 &&
-            !(source_sort_by_address(source, order + start, end - start, list->ids) &&
-              sort_by(source->cx, order + start, end - start, compare_entities, &entities)))
-            return false;
-    }
-    return true;
-}
-
 static bool add_window(Context *scratch, Listing *listing, size_t window,
                        const Holdings *holdings) {
     const Study *study = listing->study;
@@ -49,8 +18,8 @@ static bool add_window(Context *scratch, Listing *listing, size_t window,
     size_t limbs = roster.limbs;
     Participants list;
     if (!holdings_list(scratch, &roster, holdings, study->countings[0], &list)) return false;
-    uint32_t *order = participants_order(scratch, &list, roster.limbs);
-    if (!order || !break_ties(study, &list, order)) return false;
+    uint32_t *order = study_rank(scratch, study, &list);
+    if (!order) return false;
     listing->first_rows[window] = listing->count;
     listing->totals[window] = sum_to_double(list.total.limb, roster.limbs);
     for (size_t i = 0; i < list.count; i++) {

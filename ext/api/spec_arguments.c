@@ -25,13 +25,16 @@ Study *call_study(Call *call, const Spec *specs, size_t count, unsigned columns)
     return study->labels && call_selection(call, &study->selection) ? study : NULL;
 }
 
+bool call_read_study(Call *call, Study *study) {
+    if (!study_read(study)) return false;
+    const char *refusal = study_refusal(study, study->specs);
+    return !refusal || fail(call->cx, "%s", refusal);
+}
+
 Study *call_single_study(Call *call, unsigned columns) {
     const Spec *spec = call_spec(call);
     Study *study = spec ? call_study(call, spec, 1, columns) : NULL;
-    if (!study || !study_read(study)) return NULL;
-    const char *refusal = study_refusal(study, spec);
-    if (refusal) context_fail(call->cx, SQLITE_ERROR, "%s", refusal);
-    return refusal ? NULL : study;
+    return study && call_read_study(call, study) ? study : NULL;
 }
 
 void put_figures(Call *call, const Figures *figures) {

@@ -13,7 +13,7 @@
     {"excluding", ARGUMENT_TEXT,                                                                   \
      "none, or label kinds or tags joined by +; by default none for balance and burn for flow",    \
      .required = false},                                                                           \
-    {"period", ARGUMENT_TEXT, "flow: " PERIOD_CHOICES, .fallback = "week"},                        \
+    {"period", ARGUMENT_TEXT, "flows and series: " PERIOD_CHOICES, .fallback = "week"},                        \
     {"direction", ARGUMENT_CHOICE, "flow: credit senders or recipients", .choices = "out|in"},     \
     {"unit", ARGUMENT_CHOICE, "count addresses, or merge those of one entity",                     \
      .choices = "address|entity"},                                                                 \
@@ -38,7 +38,9 @@ Spec *call_spec(Call *call);
 /* Opens the source, with `columns` besides what the specifications need, and its labels and dates.
  * The study has yet to be read. */
 Study *call_study(Call *call, const Spec *specs, size_t count, unsigned columns);
-/* All of that for the call's own specification, read; a refusal is an error. */
+/* Reads it; a refusal of its first specification is an error. */
+bool call_read_study(Call *call, Study *study);
+/* All of that for the call's own specification. */
 Study *call_single_study(Call *call, unsigned columns);
 /* Sets FIGURE_COLUMNS in the current row. */
 void put_figures(Call *call, const Figures *figures);

@@ -10,16 +10,6 @@ static inline uint32_t id_at(const Holdings *holdings, size_t i) {
     return holdings->ids ? holdings->ids[i] : (uint32_t)i;
 }
 
-static inline bool is_enough(const Roster *roster, const uint64_t *amount, int limbs) {
-    if (!roster->least) return !sum_is_zero(amount, limbs);
-    return !sum_is_zero(amount, limbs) &&
-           sum_compare(sum_widen(amount, limbs).limb, roster->least->limb, WIDE_LIMBS) >= 0;
-}
-
-static bool is_counted(Counting counting, uint8_t marks) {
-    return !(marks & counting.excluded) && (!counting.active_only || marks & MARK_ACTIVE);
-}
-
 /* A position in the holdings, under its entity so that sorting brings an entity's together. */
 static uint64_t member_key(const Roster *roster, uint32_t id, size_t position) {
     uint32_t entity =
@@ -53,7 +43,7 @@ static double add_members(Participants *list, const Roster *roster, const Holdin
     return sum_to_double(covered.limb, roster->limbs);
 }
 
-static bool allocate(Context *cx, size_t most, int limbs, Participants *list) {
+bool participants_allocate(Context *cx, size_t most, int limbs, Participants *list) {
     *list = (Participants){.ids = NEW(cx, uint32_t, most),
                            .entities = NEW(cx, uint32_t, most),
                            .amounts = NEW(cx, uint64_t, most * limbs)};
@@ -65,7 +55,7 @@ bool holdings_list(Context *cx, const Roster *roster, const Holdings *holdings, 
     int limbs = roster->limbs;
     size_t count = 0;
     uint64_t *members = NEW(cx, uint64_t, MIN(holdings->count, roster->labels->count));
-    if (!members || !allocate(cx, holdings->count, limbs, participants)) return false;
+    if (!members || !participants_allocate(cx, holdings->count, limbs, participants)) return false;
     for (size_t i = 0; i < holdings->count; i++) {
         uint32_t id = id_at(holdings, i);
         const uint64_t *amount = holdings->amounts + i * limbs;
@@ -222,7 +212,7 @@ bool holdings_measure(Context *cx, const Roster *roster, const Holdings *holding
                    .members = NEW(scratch, uint64_t, most_members),
                    .few_values = NEW(scratch, double, most_members)};
     bool going = split.keys && split.members && split.few_values &&
-                 allocate(scratch, most_members, roster->limbs, &split.few);
+                 participants_allocate(scratch, most_members, roster->limbs, &split.few);
     if (going && roster->limbs == NARROW_LIMBS)
         split_amounts(&split, special, NARROW_LIMBS);
     else if (going)

@@ -28,6 +28,16 @@ typedef struct {
     bool active_only, by_entity;
 } Counting;
 
+static inline bool is_enough(const Roster *roster, const uint64_t *amount, int limbs) {
+    if (!roster->least) return !sum_is_zero(amount, limbs);
+    return !sum_is_zero(amount, limbs) &&
+           sum_compare(sum_widen(amount, limbs).limb, roster->least->limb, WIDE_LIMBS) >= 0;
+}
+
+static inline bool is_counted(Counting counting, uint8_t marks) {
+    return !(marks & counting.excluded) && (!counting.active_only || marks & MARK_ACTIVE);
+}
+
 /* NaN where there is no participant. */
 typedef struct {
     double participants, total; /* the total is in the source's units */
@@ -48,6 +58,8 @@ typedef struct {
     Sum total;
 } Participants;
 
+/* An empty list with room for `most`. */
+bool participants_allocate(Context *cx, size_t most, int limbs, Participants *list);
 bool holdings_list(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
                    Participants *participants);
 /* Their positions, largest exact amount first; ties keep their order. */

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static const Figures NO_FIGURES = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+const Figures NO_FIGURES = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
 /* Specifications that count the same holdings in different ways. */
 typedef struct {
@@ -121,6 +121,18 @@ static const char *why_nobody(const Study *study, const Spec *spec) {
                                      : "no holder with a positive balance is left to count";
 }
 
+const char *outcome_note(const Study *study, size_t index, const Balances *balances, bool anyone,
+                         const char *source_notes) {
+    const Spec *spec = &study->specs[index];
+    Text notes = {.cx = study->source->cx};
+    if (!anyone) text_add_note(&notes, why_nobody(study, spec));
+    text_add_note(&notes, study->notes[index]);
+    if (spec->layer == LAYER_BALANCE) text_add_note(&notes, balances->note);
+    if (spec->layer == LAYER_FLOW || spec->active_only || balances->uses_transfers)
+        text_add_note(&notes, source_notes);
+    return notes.chars;
+}
+
 static Outcome conclude(const Study *study, size_t index, const Figures *windows,
                         const char *source_notes) {
     const Spec *spec = &study->specs[index];
@@ -132,16 +144,8 @@ static Outcome conclude(const Study *study, size_t index, const Figures *windows
                        .note = study_refusal(study, spec)};
     if (outcome.note) return outcome;
     average(study, spec, &outcome);
-    Text notes = {.cx = study->source->cx};
-    if (!outcome.counted) {
-        outcome.figures.participants = outcome.figures.total = 0;
-        text_add_note(&notes, why_nobody(study, spec));
-    }
-    text_add_note(&notes, study->notes[index]);
-    if (spec->layer == LAYER_BALANCE) text_add_note(&notes, study->balances->note);
-    if (spec->layer == LAYER_FLOW || spec->active_only || study->balances->uses_transfers)
-        text_add_note(&notes, source_notes);
-    outcome.note = notes.chars;
+    if (!outcome.counted) outcome.figures.participants = outcome.figures.total = 0;
+    outcome.note = outcome_note(study, index, study->balances, outcome.counted, source_notes);
     return outcome;
 }
 

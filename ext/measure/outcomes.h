@@ -3,6 +3,8 @@
 
 #include "measure/study.h"
 
+extern const Figures NO_FIGURES;
+
 typedef struct {
     Figures figures; /* the mean over the counted windows; the total is in tokens */
     double hhi_min, hhi_max;
@@ -15,5 +17,8 @@ typedef struct {
 
 /* One for each specification of a study that has been read. */
 Outcome *study_outcomes(const Study *study);
+/* What could mislead in a figure from these balances (unused for a flow), given source_note. */
+const char *outcome_note(const Study *study, size_t spec, const Balances *balances, bool anyone,
+                         const char *source_notes);
 /* The specification in words, with its dates, windows and balances. */
 const char *outcome_words(const Study *study, size_t spec, const Outcome *outcome);

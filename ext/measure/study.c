@@ -1,6 +1,7 @@
 #include "measure/study.h"
 
 #include "base/cpu.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 const char *const LAYER_WORDS[] = {"balance", "flow"},
@@ -80,7 +81,7 @@ static void mark_excluded(Study *study, const Spec *spec, uint8_t bit, Text *not
     }
 }
 
-static bool mark_labels(Study *study) {
+bool study_mark(Study *study) {
     Context *cx = study->source->cx;
     study->marks = NEW_ZEROED(cx, uint8_t, study->source->address_count);
     if (!study->marks) return false;
@@ -181,7 +182,7 @@ static bool read_transfers(Study *study) {
 }
 
 bool study_read(Study *study) {
-    if (!mark_labels(study) || !read_transfers(study)) return false;
+    if (!study_mark(study) || !read_transfers(study)) return false;
     for (size_t i = 0; i < study->spec_count; i++)
         if (study->specs[i].layer == LAYER_BALANCE)
             return (study->balances = source_balances(study->source, study->labels,
@@ -218,4 +219,39 @@ bool study_holdings(const Study *study, const Spec *spec, size_t window, FlowSum
     else
         *holdings = (Holdings){study->source->transfer_ids, NULL, study->pooled[spec->direction]};
     return true;
+}
+
+typedef struct {
+    const Participants *list;
+    const char **names;
+} Entities;
+
+static int compare_entities(void *arg, uint32_t a, uint32_t b) {
+    const Entities *of = arg;
+    uint32_t a_entity = of->list->entities[a], b_entity = of->list->entities[b];
+    if (a_entity == NO_ID || b_entity == NO_ID) return (a_entity == NO_ID) - (b_entity == NO_ID);
+    return strcmp(of->names[a_entity], of->names[b_entity]);
+}
+
+/* Among equal amounts, entities come first, by name, and then addresses. */
+static bool break_ties(const Study *study, const Participants *list, uint32_t *order) {
+    Source *source = study->source;
+    size_t limbs = source->limbs;
+    Entities entities = {list, study->labels->entity_names};
+    for (size_t start = 0, end; start < list->count; start = end) {
+        const uint64_t *amount = list->amounts + order[start] * limbs;
+        for (end = start + 1; end < list->count; end++)
+            if (memcmp(amount, list->amounts + order[end] * limbs, limbs * sizeof *amount) != 0)
+                break;
+        if (end - start > 1 &&
+            !(source_sort_by_address(source, order + start, end - start, list->ids) &&
+              sort_by(source->cx, order + start, end - start, compare_entities, &entities)))
+            return false;
+    }
+    return true;
+}
+
+uint32_t *study_rank(Context *cx, const Study *study, const Participants *list) {
+    uint32_t *order = participants_order(cx, list, study->source->limbs);
+    return order && break_ties(study, list, order) ? order : NULL;
 }

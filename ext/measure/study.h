@@ -45,6 +45,8 @@ typedef struct {
 
 /* WITH_ flags for opening the source. */
 unsigned specs_columns(const Spec *specs, size_t count);
+/* The first step of study_read: sets `marks`, but for MARK_ACTIVE, `countings` and `notes`. */
+bool study_mark(Study *study);
 bool study_read(Study *study);
 
 /* Why the data cannot support a specification, or NULL. */
@@ -56,6 +58,9 @@ Roster study_roster(const Study *study, const Spec *spec);
 /* Runs on any thread, each with a summer of its own. */
 bool study_holdings(const Study *study, const Spec *spec, size_t window, FlowSummer *summer,
                     Holdings *holdings);
+
+/* Positions in the list, largest first and ties by entity or address. Not for a worker. */
+uint32_t *study_rank(Context *cx, const Study *study, const Participants *list);
 
 static inline bool spec_has_windows(const Spec *spec) {
     return spec->layer == LAYER_FLOW && spec->period.kind != PERIOD_POOLED;

@@ -63,6 +63,10 @@ int64_t window_start(const Windows *windows, size_t index) {
     return days_from_date((Date){(int)(start / 12), (int)(start % 12) + 1, 1}) * SECONDS_PER_DAY;
 }
 
+int64_t window_end(const Windows *windows, size_t index) {
+    return MIN(window_start(windows, index + 1), windows->limit);
+}
+
 static void span_blocks(void *span, const Transfers *batch) {
     for (size_t i = 0; i < batch->size; i++) span_include(span, batch->block[i]);
 }
@@ -91,7 +95,7 @@ static int64_t origin_of(Period period, int64_t first) {
 }
 
 bool windows_plan(Source *source, const Selection *dates, Period period, Windows *windows) {
-    *windows = (Windows){period, .count = period.kind == PERIOD_POOLED};
+    *windows = (Windows){period, .count = period.kind == PERIOD_POOLED, .limit = INT64_MAX};
     if (period.kind == PERIOD_POOLED) return true;
     Span span;
     const char *purpose =
@@ -108,6 +112,7 @@ bool windows_plan(Source *source, const Selection *dates, Period period, Windows
                     "narrow since and until",
                     period.words, MOST_WINDOWS);
     windows->count = last + 1;
+    if (dates->until != NO_NUMBER) windows->limit = span.last + 1;
     uint64_t start = window_start(windows, last), end = window_start(windows, last + 1);
     windows->last_is_partial = 2 * (span.last - start + 1) < end - start;
     return true;

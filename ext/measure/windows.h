@@ -33,6 +33,7 @@ typedef struct {
     Period period;
     int64_t origin; /* where the first starts: a time, a block, or a count of months */
     size_t count;
+    int64_t limit;        /* where `until` cuts the last one short; INT64_MAX without it */
     bool last_is_partial; /* less than half of it is covered */
 } Windows;
 
@@ -43,3 +44,5 @@ bool windows_plan(Source *source, const Selection *dates, Period period, Windows
 void windows_assign(const Windows *windows, const Transfers *batch, uint32_t *indexes);
 /* The time or block at which a window starts; NO_NUMBER if pooled. `index` may be the count. */
 int64_t window_start(const Windows *windows, size_t index);
+/* The first time or block after a window that is not pooled. */
+int64_t window_end(const Windows *windows, size_t index);

@@ -3,20 +3,7 @@
 #include "base/cpu.h"
 #include "base/text.h"
 #include "ledger/contents.h"
-#include "source/snapshot_choice.h"
-
-#include <math.h>
-
-typedef struct {
-    Source *source;
-    uint64_t *values;
-    double
-        *doubt; /* by id, how far rounding may have moved a balance; NULL if nothing is rounded */
-    const Snapshot *snapshot; /* NULL: start from nothing */
-    int64_t until;
-    int64_t applied;
-    Sum listed; /* the total of the snapshot or table */
-} Tally;
+#include "source/tally.h"
 
 ALWAYS_INLINE void add_listed(Tally *tally, Transfers batch, int limbs) {
     uint64_t *values = tally->values;
@@ -41,7 +28,7 @@ static void add_holdings(void *arg, const Transfers *batch) {
 static inline int direction_of(const Tally *tally, const Transfers *batch, size_t i) {
     int64_t time = batch->time ? batch->time[i] : NO_NUMBER;
     int64_t block = batch->block ? batch->block[i] : NO_NUMBER;
-    return (time < tally->until) -
+    return ((tally->by_block ? block : time) < tally->until) -
            (tally->snapshot && snapshot_includes(tally->snapshot, time, block));
 }
 
@@ -75,85 +62,116 @@ static void add_transfer_doubt(void *arg, const Transfers *batch) {
     }
 }
 
-/* A listed balance is real however small; it is in doubt only once transfers are set against it. */
 static void add_holding_doubt(void *arg, const Transfers *batch) {
     for (size_t i = 0; i < batch->size; i++)
         ((Tally *)arg)->doubt[batch->to[i]] += rounding_error(batch->rounding[i]);
 }
 
-static bool add_doubt(Tally *tally, const ChunkList *chunks, unsigned columns,
-                      void (*add)(void *, const Transfers *)) {
-    Source *source = tally->source;
-    if (!chunks || chunks_span(chunks, FIELD_ROUNDING).last <= 0) return true;
-    if (!tally->doubt) tally->doubt = NEW_ZEROED(source->cx, double, source->address_count);
-    return tally->doubt &&
-           scan_chunks(source, chunks, &ALL_TRANSFERS, columns | WITH_ROUNDING, add, tally);
+static bool is_rounded(const ChunkList *chunks) {
+    return chunks && chunks_span(chunks, FIELD_ROUNDING).last > 0;
 }
 
 /* A view cannot show which of a ledger's values were rounded, so the ledger says. */
-static bool forgive_rounding(Tally *tally, const ChunkList *holdings, unsigned columns) {
+static const ChunkList *lent_chunks(const SourceState *state) {
+    return state->relation.is_ledger ? NULL : &state->ledger_chunks;
+}
+
+bool tally_scan_rounding(const Tally *tally, unsigned columns,
+                         void (*visit)(void *arg, const Transfers *batch), void *arg) {
     Source *source = tally->source;
-    const SourceState *state = source->state;
-    if (!add_doubt(tally, &state->chunks, columns, add_transfer_doubt) ||
-        !add_doubt(tally, state->relation.is_ledger ? NULL : &state->ledger_chunks, columns,
-                   add_transfer_doubt) ||
-        !add_doubt(tally, holdings, 0, add_holding_doubt))
-        return false;
-    for (size_t id = 0; tally->doubt && id < source->address_count; id++) {
-        uint64_t *value = tally->values + id * source->limbs;
-        if (tally->doubt[id] > 0 && fabs(sum_to_double(value, source->limbs)) < tally->doubt[id])
-            sum_clear(value, source->limbs);
-    }
-    memory_free(tally->doubt);
+    const ChunkList *lists[] = {&source->state->chunks, lent_chunks(source->state)};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (is_rounded(lists[i]) &&
+            !scan_chunks(source, lists[i], &ALL_TRANSFERS, columns | WITH_ROUNDING, visit, arg))
+            return false;
     return true;
 }
 
-static bool roll(Tally *tally, const ChunkList *holdings) {
+static bool ends_early(const Tally *tally) {
+    return tally->until <= (tally->by_block ? tally->source->block : tally->source->time).last;
+}
+
+/* What direction_of reads. */
+static unsigned place_columns(const Tally *tally) {
+    unsigned columns = !ends_early(tally) ? 0 : tally->by_block ? WITH_BLOCK : WITH_TIME;
+    return tally->snapshot ? columns | snapshot_columns(tally->snapshot) : columns;
+}
+
+bool tally_find_doubt(Tally *tally) {
     Source *source = tally->source;
-    const Snapshot *snapshot = tally->snapshot;
-    bool ends_early = tally->until <= source->time.last;
-    if (snapshot && !ends_early &&
-        snapshot_includes(snapshot, source->time.last, source->block.last))
+    bool listed = is_rounded(tally->holdings);
+    if (!listed && !is_rounded(&source->state->chunks) && !is_rounded(lent_chunks(source->state)))
         return true;
-    unsigned columns = ends_early || (snapshot && snapshot->block == NO_NUMBER) ? WITH_TIME : 0;
-    if (snapshot && snapshot->block != NO_NUMBER) columns |= WITH_BLOCK;
+    tally->doubt = NEW_ZEROED(source->cx, double, source->address_count);
+    return tally->doubt &&
+           tally_scan_rounding(tally, place_columns(tally), add_transfer_doubt, tally) &&
+           (!listed || scan_chunks(source, tally->holdings, &ALL_TRANSFERS, WITH_ROUNDING,
+                                   add_holding_doubt, tally));
+}
+
+static bool roll(Tally *tally) {
+    Source *source = tally->source;
+    if (tally->snapshot && !ends_early(tally) &&
+        snapshot_includes(tally->snapshot, source->time.last, source->block.last))
+        return true;
     return source_require(source, WITH_VALUE, "balances") &&
-           source_scan(source, &ALL_TRANSFERS, columns | WITH_VALUE, apply_transfers, tally) &&
-           (!tally->applied || forgive_rounding(tally, holdings, columns));
+           source_scan(source, &ALL_TRANSFERS, place_columns(tally) | WITH_VALUE, apply_transfers,
+                       tally);
+}
+
+bool tally_take(Tally *tally, int snapshot) {
+    Source *source = tally->source;
+    const SourceState *state = source->state;
+    tally->origin = state->net_balances ? "net flows" : "the transfers";
+    if (state->balance_table) {
+        tally->origin = text_format(source->cx, "the table %s", state->balance_table);
+        tally->holdings = &state->balance_chunks;
+    } else if (snapshot >= 0) {
+        const Snapshot *chosen = &state->snapshots[snapshot];
+        tally->origin = snapshot_words(source->cx, chosen);
+        tally->holdings = &state->snapshot_chunks[snapshot];
+        tally->snapshot = snapshot_is_dated(chosen) ? chosen : NULL;
+    }
+    tally->values = NEW_ZEROED(source->cx, uint64_t, (size_t)source->address_count * source->limbs);
+    return tally->values &&
+           (!tally->holdings || scan_chunks(source, tally->holdings, &ALL_TRANSFERS, WITH_VALUE,
+                                            add_holdings, tally)) &&
+           (!tally_rolls(tally) || roll(tally));
+}
+
+bool tally_is_mint(const Tally *tally, uint32_t id) {
+    const Label *label = labels_find(tally->labels, id);
+    return label &&
+           (label_is(label, "mint") || key_equals(source_address(tally->source, id), ZERO_ADDRESS));
 }
 
 enum { WORST_SHOWN = 3 };
 
-typedef struct {
-    uint32_t id;
-    double tokens;
-} Debt;
-
-/* Sets every negative balance to nothing, and lists the worst that are not mint sources. */
-static uint32_t clear_debts(Source *source, const Labels *labels, uint64_t *values,
-                            Debt worst[WORST_SHOWN]) {
-    uint32_t count = 0;
-    int limbs = source->limbs;
-    for (uint32_t id = 0; id < source->address_count; id++) {
-        uint64_t *value = values + (size_t)id * limbs;
-        if (!sum_is_negative(value, limbs)) continue;
-        Debt debt = {id, sum_to_tokens(value, limbs, source->decimals)};
-        sum_clear(value, limbs);
-        const Label *label = labels_find(labels, id);
-        if (label &&
-            (label_is(label, "mint") || key_equals(source_address(source, id), ZERO_ADDRESS)))
-            continue;
-        size_t place = MIN(count, WORST_SHOWN);
-        for (; place && debt.tokens < worst[place - 1].tokens; place--)
-            if (place < WORST_SHOWN) worst[place] = worst[place - 1];
-        if (place < WORST_SHOWN) worst[place] = debt;
-        count++;
-    }
-    return count;
+static bool owes_more(const Tally *tally, uint32_t a, uint32_t b) {
+    size_t limbs = tally->source->limbs;
+    int order = sum_compare(tally->values + a * limbs, tally->values + b * limbs, (int)limbs);
+    return order ? order < 0 : a < b;
 }
 
-static const char *explain_debts(Source *source, const Balances *balances, const Debt *worst) {
-    Text text = {.cx = source->cx};
+static void add_worst_debts(Text *text, const Tally *tally, const uint32_t *debtors,
+                            uint32_t count) {
+    Source *source = tally->source;
+    uint32_t worst[WORST_SHOWN + 1] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        size_t place = MIN(i, WORST_SHOWN);
+        for (; place && owes_more(tally, debtors[i], worst[place - 1]); place--)
+            worst[place] = worst[place - 1];
+        worst[place] = debtors[i];
+    }
+    for (uint32_t i = 0; i < MIN(count, WORST_SHOWN); i++)
+        text_add(text, "%s%s by %.10g", i ? ", " : "", source_address_text(source, worst[i]),
+                 -sum_to_tokens(tally->values + (size_t)worst[i] * source->limbs, source->limbs,
+                                source->decimals));
+}
+
+static const char *explain_debts(const Tally *tally, const Balances *balances,
+                                 const uint32_t *debtors) {
+    Text text = {.cx = tally->source->cx};
     bool one = balances->negative == 1;
     if (balances->from_transfers)
         text_add(&text, "the history is partial, so ownership cannot be measured: ");
@@ -161,31 +179,13 @@ static const char *explain_debts(Source *source, const Balances *balances, const
         text_add(&text, "%s does not fit the transfers: ", balances->origin);
     text_add(&text, "%,lld address%s below zero (", (long long)balances->negative,
              one ? " goes" : "es go");
-    for (uint32_t i = 0; i < MIN(balances->negative, WORST_SHOWN); i++)
-        text_add(&text, "%s%s by %.10g", i ? ", " : "", source_address_text(source, worst[i].id),
-                 -worst[i].tokens);
+    add_worst_debts(&text, tally, debtors, balances->negative);
     text_add(&text,
              "); %s, give a minting address the label kind mint, or pass balances='net' to "
              "count positive net flows",
              balances->from_transfers ? "import a balance snapshot"
                                       : "check its date and that it lists every holder");
     return text.chars;
-}
-
-static void settle_debts(Source *source, const Labels *labels, Balances *balances) {
-    Debt worst[WORST_SHOWN] = {{0}};
-    balances->negative = clear_debts(source, labels, balances->values, worst);
-    if (!balances->negative) return;
-    if (source->state->net_balances) {
-        balances->note = text_format(source->cx,
-                                     "these are net flows, not holdings: %,lld addresses "
-                                     "that sent more than they received are left out",
-                                     (long long)balances->negative);
-        return;
-    }
-    balances->refusal = explain_debts(source, balances, worst);
-    memory_free(balances->values);
-    balances->values = NULL;
 }
 
 static const char *note_holdings(const Tally *tally) {
@@ -207,24 +207,46 @@ static const char *note_holdings(const Tally *tally) {
     return notes.chars;
 }
 
-/* The balances to start from; NULL for none. */
-static const ChunkList *choose_holdings(Source *source, int64_t until, Tally *tally,
-                                        Balances *balances) {
-    const SourceState *state = source->state;
-    if (state->balance_table) {
-        balances->origin = text_format(source->cx, "the table %s", state->balance_table);
-        return &state->balance_chunks;
+Balances tally_conclude(const Tally *tally, const uint32_t *debtors, uint32_t count) {
+    Context *cx = tally->source->cx;
+    Balances balances = {.origin = tally->origin,
+                         .from_transfers = !tally->holdings,
+                         .uses_transfers = tally->applied > 0,
+                         .negative = count};
+    if (tally->holdings) balances.note = note_holdings(tally);
+    if (tally->holdings && tally->applied)
+        balances.origin = text_format(cx, "%s, rolled through %,lld transfer%s", tally->origin,
+                                      tally->applied, tally->applied == 1 ? "" : "s");
+    if (count && tally->source->state->net_balances)
+        balances.note = text_format(cx,
+                                    "these are net flows, not holdings: %,lld addresses "
+                                    "that sent more than they received are left out",
+                                    (long long)count);
+    else if (count)
+        balances.refusal = explain_debts(tally, &balances, debtors);
+    return balances;
+}
+
+/* Concludes, and sets what is forgiven or negative to nothing. */
+static Balances settle(Tally *tally) {
+    Source *source = tally->source;
+    int limbs = source->limbs;
+    uint32_t *debtors = NULL, count = 0;
+    size_t capacity = 0;
+    for (uint32_t id = 0; tally->applied && id < source->address_count; id++) {
+        uint64_t *value = tally->values + (size_t)id * limbs;
+        if (tally_forgives(tally, id)) sum_clear(value, limbs);
+        if (!sum_is_negative(value, limbs)) continue;
+        if (tally_is_mint(tally, id))
+            sum_clear(value, limbs);
+        else if (RESERVE(source->cx, debtors, capacity, (size_t)count + 1))
+            debtors[count++] = id;
     }
-    if (state->net_balances || !state->snapshot_count) {
-        balances->origin = state->net_balances ? "net flows" : "the transfers";
-        balances->from_transfers = true;
-        return NULL;
-    }
-    int index = snapshot_choose(source, until, &balances->refusal);
-    if (index < 0) return NULL;
-    balances->origin = snapshot_words(source->cx, &state->snapshots[index]);
-    if (snapshot_is_dated(&state->snapshots[index])) tally->snapshot = &state->snapshots[index];
-    return &state->snapshot_chunks[index];
+    Balances balances = tally_conclude(tally, debtors, count);
+    for (uint32_t i = 0; i < count; i++)
+        sum_clear(tally->values + (size_t)debtors[i] * limbs, limbs);
+    memory_free(debtors);
+    return balances;
 }
 
 Balances *source_balances(Source *source, const Labels *labels, int64_t until) {
@@ -232,26 +254,20 @@ Balances *source_balances(Source *source, const Labels *labels, int64_t until) {
     Balances *balances = NEW_ZEROED(cx, Balances, 1);
     bool by_time = until != NO_NUMBER && !source->state->balance_table;
     if (!balances || (by_time && !source_require(source, WITH_TIME, "until"))) return NULL;
-    Tally tally = {source, .until = by_time ? until : INT64_MAX};
-    const ChunkList *holdings = choose_holdings(source, until, &tally, balances);
-    if (failed(cx) || balances->refusal) return failed(cx) ? NULL : balances;
+    Tally tally = {source, labels, .until = by_time ? until : INT64_MAX};
+    const SnapshotChoice *choice = snapshots_choose(source, &(Moments){&tally.until, 1, false});
+    if (!choice) return NULL;
+    balances->refusal = choice->refusal;
+    if (balances->refusal) return balances;
 
-    tally.values = balances->values =
-        NEW_ZEROED(cx, uint64_t, (size_t)source->address_count * source->limbs);
-    if (!tally.values ||
-        (holdings &&
-         !scan_chunks(source, holdings, &ALL_TRANSFERS, WITH_VALUE, add_holdings, &tally)) ||
-        ((!holdings || tally.snapshot) && !roll(&tally, holdings)))
+    if (!tally_take(&tally, choice->index) || (tally.applied && !tally_find_doubt(&tally)))
         return NULL;
-    if (holdings) {
-        balances->fingerprint = chunks_fingerprint(holdings);
-        balances->note = note_holdings(&tally);
-        if (tally.applied)
-            balances->origin =
-                text_format(cx, "%s, rolled through %,lld transfer%s", balances->origin,
-                            tally.applied, tally.applied == 1 ? "" : "s");
-    }
-    balances->uses_transfers = tally.applied > 0;
-    if (tally.applied) settle_debts(source, labels, balances);
+    *balances = settle(&tally);
+    if (tally.holdings) balances->fingerprint = chunks_fingerprint(tally.holdings);
+    memory_free(tally.doubt);
+    if (balances->refusal)
+        memory_free(tally.values);
+    else
+        balances->values = tally.values;
     return failed(cx) ? NULL : balances;
 }

@@ -41,15 +41,19 @@ static bool has_later_transfers(Source *source, const Snapshot *snapshot) {
     return false;
 }
 
-static const char *refuse_undated(Source *source, const Snapshot *snapshot, int64_t until) {
-    if (has_later_transfers(source, snapshot))
-        return "later transfers were added after the undated balance snapshot, which no longer "
-               "closes the ledger; import it again with 'as_of=', or import a new one";
-    int64_t last = snapshot->closing_time != NO_NUMBER ? snapshot->closing_time : source->time.last;
-    if (until == NO_NUMBER || until > last) return NULL;
+static const char *refuse_undated(Source *source, const Snapshot *snapshot) {
+    if (!has_later_transfers(source, snapshot)) return NULL;
+    return "later transfers were added after the undated balance snapshot, which no longer "
+           "closes the ledger; import it again with 'as_of=', or import a new one";
+}
+
+static const char *refuse_early(const Source *source, const Snapshot *snapshot, int64_t until,
+                                bool by_block) {
+    int64_t last = by_block ? snapshot->closing_block : snapshot->closing_time;
+    if (last == NO_NUMBER) last = by_block ? source->block.last : source->time.last;
+    if (snapshot_is_dated(snapshot) || until > last) return NULL;
     return "the balance snapshot is undated, so it gives only the closing balances; import it "
-           "again "
-           "with 'as_of=' to roll it to another time";
+           "again with 'as_of=' to roll it to another time";
 }
 
 static const char *refuse_dated(const Source *source, const Snapshot *snapshot) {
@@ -65,57 +69,96 @@ static const char *refuse_dated(const Source *source, const Snapshot *snapshot) 
 }
 
 typedef struct {
-    const Snapshot *snapshots;
+    const Snapshot *snapshot;
+    const char *refusal; /* whatever the moment */
+    /* By moment, and one more: how the number of transfers between the two changes there. NULL
+     * where there is no need to count. */
+    int64_t *steps;
+    int64_t distance;
+} Candidate;
+
+typedef struct {
+    const Moments *moments;
+    Candidate *candidates;
     size_t count;
-    int64_t until;
-    double *distances; /* infinite for a snapshot that will not do */
 } Contest;
 
+static size_t first_moment_after(const Moments *moments, int64_t place) {
+    size_t low = 0;
+    for (size_t high = moments->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (moments->untils[middle] <= place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A transfer in the snapshot lies between it and the moments up to the transfer; any other, between
+ * it and the later ones. */
 static void count_between(void *arg, const Transfers *batch) {
     const Contest *contest = arg;
-    for (size_t s = 0; s < contest->count; s++) {
-        if (!snapshot_is_dated(&contest->snapshots[s])) continue;
-        size_t between = 0;
-        for (size_t i = 0; i < batch->size; i++)
-            between += snapshot_includes(&contest->snapshots[s], batch->time[i], batch->block[i]) !=
-                       (batch->time[i] < contest->until);
-        contest->distances[s] += (double)between;
+    const int64_t *places = contest->moments->by_block ? batch->block : batch->time;
+    uint32_t after[MAX_BATCH];
+    for (size_t i = 0; i < batch->size; i++)
+        after[i] = (uint32_t)first_moment_after(contest->moments, places[i]);
+    for (Candidate *c = contest->candidates; c < contest->candidates + contest->count; c++) {
+        int64_t included = 0;
+        for (size_t i = 0; c->steps && i < batch->size; i++) {
+            bool includes = snapshot_includes(c->snapshot, batch->time[i], batch->block[i]);
+            included += includes;
+            c->steps[after[i]] += includes ? -1 : 1;
+        }
+        c->distance += included;
     }
 }
 
 /* Between snapshots with no transfer to tell them apart. */
-static bool is_nearer(const Snapshot *a, const Snapshot *b, int64_t until) {
-    if (a->time != NO_NUMBER && b->time != NO_NUMBER && until != INT64_MAX)
-        return fabs((double)a->time - (double)until) <= fabs((double)b->time - (double)until);
+static bool is_nearer(const Snapshot *a, const Snapshot *b, int64_t time) {
+    if (a->time != NO_NUMBER && b->time != NO_NUMBER && time != INT64_MAX)
+        return fabs((double)a->time - (double)time) <= fabs((double)b->time - (double)time);
     if (a->time != NO_NUMBER && b->time != NO_NUMBER) return a->time > b->time;
     return a->block == NO_NUMBER || a->block > b->block;
 }
 
-int snapshot_choose(Source *source, int64_t until, const char **refusal) {
-    const SourceState *state = source->state;
-    Contest contest = {state->snapshots, state->snapshot_count,
-                       until == NO_NUMBER ? INT64_MAX : until,
-                       NEW(source->cx, double, state->snapshot_count)};
-    if (!contest.distances) return -1;
-    size_t dated = 0, usable = 0;
-    for (size_t i = 0; i < contest.count; i++) {
-        const Snapshot *snapshot = &contest.snapshots[i];
-        const char *why = snapshot_is_dated(snapshot) ? refuse_dated(source, snapshot)
-                                                      : refuse_undated(source, snapshot, until);
-        contest.distances[i] = why ? INFINITY : 0;
-        if (why) *refusal = why;
-        usable += !why;
-        dated += !why && snapshot_is_dated(snapshot);
+/* Call it for each moment in turn. */
+static SnapshotChoice choose_next(const Source *source, const Contest *contest, size_t moment) {
+    int64_t until = contest->moments->untils[moment];
+    bool by_block = contest->moments->by_block;
+    const Candidate *best = NULL;
+    const char *refusal = NULL;
+    for (Candidate *c = contest->candidates; c < contest->candidates + contest->count; c++) {
+        if (c->steps) c->distance += c->steps[moment];
+        refusal = c->refusal ? c->refusal : refuse_early(source, c->snapshot, until, by_block);
+        if (!refusal && (!best || c->distance < best->distance ||
+                         (c->distance == best->distance &&
+                          is_nearer(c->snapshot, best->snapshot, by_block ? INT64_MAX : until))))
+            best = c;
     }
-    if (usable > 1 && dated)
+    return best ? (SnapshotChoice){(int)(best - contest->candidates), NULL}
+                : (SnapshotChoice){-1, refusal};
+}
+
+SnapshotChoice *snapshots_choose(Source *source, const Moments *moments) {
+    const SourceState *state = source->state;
+    size_t count = state->balance_table || state->net_balances ? 0 : state->snapshot_count;
+    Contest contest = {moments, NEW_ZEROED(source->cx, Candidate, count), count};
+    SnapshotChoice *choices = NEW(source->cx, SnapshotChoice, moments->count);
+    if (!contest.candidates || !choices) return NULL;
+    bool must_count = false;
+    for (size_t i = 0; i < count; i++) {
+        Candidate *c = &contest.candidates[i];
+        c->snapshot = &state->snapshots[i];
+        bool dated = snapshot_is_dated(c->snapshot);
+        c->refusal =
+            dated ? refuse_dated(source, c->snapshot) : refuse_undated(source, c->snapshot);
+        if (c->refusal || !dated || count == 1) continue;
+        c->steps = NEW_ZEROED(source->cx, int64_t, moments->count + 1);
+        must_count = true;
+    }
+    if (must_count && !failed(source->cx))
         source_scan(source, &ALL_TRANSFERS, WITH_TIME | WITH_BLOCK, count_between, &contest);
-    if (!usable || failed(source->cx)) return -1;
-    *refusal = NULL;
-    size_t best = 0;
-    for (size_t i = 1; i < contest.count; i++)
-        if (contest.distances[i] < contest.distances[best] ||
-            (contest.distances[i] == contest.distances[best] &&
-             is_nearer(&contest.snapshots[i], &contest.snapshots[best], contest.until)))
-            best = i;
-    return (int)best;
+    for (size_t i = 0; i < moments->count; i++) choices[i] = choose_next(source, &contest, i);
+    return failed(source->cx) ? NULL : choices;
 }

@@ -11,8 +11,25 @@ static inline bool snapshot_includes(const Snapshot *snapshot, int64_t time, int
     return time < snapshot->time || (time == snapshot->time && time % SECONDS_PER_DAY != 0);
 }
 
-/* The index of the one with the fewest transfers between it and `until`. If none will do, returns
- * -1 and, unless the context has failed, says why in `refusal`. */
-int snapshot_choose(Source *source, int64_t until, const char **refusal);
+/* The WITH_ flag for what snapshot_includes reads. */
+static inline unsigned snapshot_columns(const Snapshot *snapshot) {
+    return snapshot->block != NO_NUMBER ? WITH_BLOCK : WITH_TIME;
+}
+
+/* Moments at which balances are wanted: each is the first time, or block, left out. */
+typedef struct {
+    const int64_t *untils; /* ascending; INT64_MAX is after the last transfer */
+    size_t count;
+    bool by_block;
+} Moments;
+
+typedef struct {
+    int index;           /* -1 if no snapshot is used */
+    const char *refusal; /* why none will do, or NULL */
+} SnapshotChoice;
+
+/* For each moment, the snapshot with the fewest transfers between the two. None is chosen if the
+ * source has none, or was opened for other balances. One scan at most. */
+SnapshotChoice *snapshots_choose(Source *source, const Moments *moments);
 /* "the snapshot of 2026-06-25". */
 const char *snapshot_words(Context *cx, const Snapshot *snapshot);
