@@ -1,0 +1,217 @@
+/* Flows over time: each window's size, its largest participants, and how many of them stay. */
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "measure/ranks.h"
+#include "measure/series.h"
+#include "measure/window_graph.h"
+
+#include <math.h>
+
+enum { OUTLIER_FACTOR = 3 };
+
+typedef struct {
+    Context *cx;
+    const Study *study;
+    FlowSeries *series;
+    size_t count;
+    uint32_t *order;       /* the windows, largest first */
+    size_t parts;          /* tasks for each: its leaders, and perhaps its graph */
+    Participants *leaders; /* by window: the elite and all that may tie with its last */
+    FlowSummer summers[MAX_THREADS];
+} Work;
+
+/* The least of the ELITE_SIZE largest amounts; 0 if there are fewer. */
+static double elite_floor(const Participants *all, int limbs) {
+    double largest[ELITE_SIZE] = {0}; /* ascending */
+    for (size_t i = 0; i < all->count; i++) {
+        double amount = sum_to_double(all->amounts + i * limbs, limbs);
+        if (amount <= largest[0]) continue;
+        size_t place = 0;
+        for (; place + 1 < ELITE_SIZE && largest[place + 1] < amount; place++)
+            largest[place] = largest[place + 1];
+        largest[place] = amount;
+    }
+    return largest[0];
+}
+
+static void keep_leaders(Context *cx, Participants *all, int limbs, Participants *leaders) {
+    double least = elite_floor(all, limbs);
+    size_t count = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        if (sum_to_double(all->amounts + i * limbs, limbs) < least) continue;
+        all->ids[count] = all->ids[i];
+        all->entities[count] = all->entities[i];
+        sum_copy(all->amounts + count++ * limbs, all->amounts + i * limbs, limbs);
+    }
+    if (!count || !participants_allocate(cx, count, limbs, leaders)) return;
+    leaders->count = count;
+    leaders->total = all->total;
+    memcpy(leaders->ids, all->ids, count * sizeof *all->ids);
+    memcpy(leaders->entities, all->entities, count * sizeof *all->entities);
+    memcpy(leaders->amounts, all->amounts, count * limbs * sizeof *all->amounts);
+}
+
+static void find_leaders(Work *work, Context *scratch, size_t window, FlowSummer *summer) {
+    const Study *study = work->study;
+    Roster roster = study_roster(study, study->specs);
+    Holdings holdings;
+    Participants all;
+    if (!study_holdings(study, study->specs, window, summer, &holdings) ||
+        !holdings_list(scratch, &roster, &holdings, study->countings[0], &all))
+        return;
+    Sum volume = {{0}};
+    for (size_t i = 0; i < holdings.count; i++)
+        sum_add(volume.limb, holdings.amounts + i * roster.limbs, roster.limbs);
+    work->series->traffic[window].volume =
+        sum_to_tokens(volume.limb, roster.limbs, study->source->decimals);
+    keep_leaders(work->cx, &all, roster.limbs, &work->leaders[window]);
+}
+
+/* Every column that needs the window's graph is measured here, on any thread. */
+static void measure_graph(Work *work, Context *scratch, size_t window, FlowSummer *summer) {
+    Traffic *traffic = &work->series->traffic[window];
+    WindowGraph graph;
+    if (!window_graph_build(scratch, work->study->source, &work->series->pairs, window, summer,
+                            &graph))
+        return;
+    traffic->transfers = graph.transfers;
+    traffic->nodes = graph.node_count;
+    traffic->edges = graph.edge_count;
+    int64_t recipients = 0, single_receipts = 0;
+    for (uint32_t node = 0; node < graph.node_count; node++) {
+        recipients += graph.counts[FLOW_IN][node] > 0;
+        single_receipts += graph.counts[FLOW_IN][node] == 1;
+    }
+    traffic->recipients = recipients;
+    traffic->single_receipts = single_receipts;
+}
+
+static void run_task(void *arg, size_t task, int worker) {
+    Work *work = arg;
+    Context *scratch = context_child(work->cx);
+    if (!scratch) return;
+    (task % work->parts ? measure_graph : find_leaders)(
+        work, scratch, work->order[task / work->parts], &work->summers[worker]);
+    context_free(scratch);
+}
+
+static bool visit_windows(Work *work) {
+    const Study *study = work->study;
+    uint64_t *keys = NEW(work->cx, uint64_t, work->count);
+    work->order = NEW(work->cx, uint32_t, work->count);
+    if (!keys || !work->order) return false;
+    size_t busy = 0;
+    for (size_t window = 0; window < work->count; window++) {
+        size_t rows = spec_has_windows(study->specs) ? flows_rows(&study->flows, window) : 1;
+        keys[busy] = ~rows;
+        work->order[busy] = (uint32_t)window;
+        busy += rows > 0;
+    }
+    for (int i = 0; i < MAX_THREADS; i++)
+        work->summers[i] = (FlowSummer){work->cx, .address_count = study->source->transfer_ids};
+    return sort_items(work->cx, keys, work->order, busy) &&
+           parallel_for(work->cx, busy * work->parts, run_task, work);
+}
+
+/* The study's own flows serve unless it pooled them, or its rows stand for several transfers. */
+static bool find_pairs(Work *work) {
+    const Study *study = work->study;
+    Source *source = study->source;
+    work->series->pairs = study->flows;
+    if (spec_has_windows(study->specs) && !source->has_counts) return true;
+    uint8_t *banned = NEW(work->cx, uint8_t, source->address_count);
+    for (uint32_t id = 0; banned && id < source->address_count; id++)
+        banned[id] = study->marks[id] & MARK_MINT_OR_BURN ? AS_EITHER : 0;
+    Selection selection = study->selection;
+    selection.banned = banned;
+    Windows windows;
+    return banned && windows_plan(source, &selection, study->specs->period, &windows) &&
+           pairs_file(source, &selection, &windows, &work->series->pairs);
+}
+
+typedef struct {
+    size_t count;
+    uint64_t members[ELITE_SIZE]; /* entity << 32 | id */
+} Elite;
+
+static double retention(const Elite *before, const Elite *now) {
+    size_t stayed = 0;
+    for (size_t i = 0; i < now->count; i++)
+        for (size_t j = 0; j < before->count; j++) stayed += now->members[i] == before->members[j];
+    return before->count ? (double)stayed / (double)now->count : NAN;
+}
+
+/* A window is compared with the last one that had participants. */
+static bool compare_elites(Work *work) {
+    int limbs = work->study->source->limbs;
+    Elite before = {0};
+    for (size_t window = 0; window < work->count && keep_going(work->cx); window++) {
+        const Participants *leaders = &work->leaders[window];
+        if (!leaders->count) continue;
+        uint32_t *order = study_rank(work->cx, work->study, leaders);
+        if (!order) return false;
+        Elite now = {.count = MIN(leaders->count, ELITE_SIZE)};
+        Sum amount = {{0}};
+        for (size_t i = 0; i < now.count; i++) {
+            now.members[i] = (uint64_t)leaders->entities[order[i]] << 32 | leaders->ids[order[i]];
+            sum_add(amount.limb, leaders->amounts + (size_t)order[i] * limbs, limbs);
+        }
+        memory_free(order);
+        work->series->rows[window].elite_share =
+            sum_to_double(amount.limb, limbs) / sum_to_double(leaders->total.limb, limbs);
+        work->series->traffic[window].retention = retention(&before, &now);
+        before = now;
+    }
+    return !failed(work->cx);
+}
+
+static bool flag_outliers(Work *work) {
+    Traffic *traffic = work->series->traffic;
+    double *nodes = NEW(work->cx, double, work->count);
+    if (!nodes) return false;
+    size_t busy = 0;
+    for (size_t window = 0; window < work->count; window++)
+        if (traffic[window].nodes) nodes[busy++] = (double)traffic[window].nodes;
+    double median = quantile(work->cx, nodes, busy, 0.5);
+    bool follows_clean = false;
+    for (size_t window = 0; window < work->count; window++) {
+        Traffic *now = &traffic[window];
+        now->is_outlier = (double)now->nodes > OUTLIER_FACTOR * median;
+        now->is_contaminated = now->is_outlier || !follows_clean;
+        if (work->leaders[window].count) follows_clean = !now->is_outlier;
+    }
+    return !failed(work->cx);
+}
+
+static void copy_figures(const Study *study, const Outcome *outcomes, FlowSeries *series) {
+    const char *source_notes = source_note(study->source);
+    const char *notes[] = {outcome_note(study, 0, NULL, false, source_notes),
+                           outcome_note(study, 0, NULL, true, source_notes)};
+    for (size_t window = 0; window < outcomes->window_count; window++) {
+        const Figures *figures = &outcomes->windows[window];
+        series->rows[window] = (SeriesRow){*figures, NAN, notes[figures->participants > 0]};
+        Traffic *traffic = &series->traffic[window];
+        *traffic = (Traffic){.sides = {NO_FIGURES, NO_FIGURES}, .retention = NAN};
+        for (size_t i = 0; i < study->spec_count; i++)
+            traffic->sides[study->specs[i].direction] = outcomes[i].windows[window];
+    }
+}
+
+bool flow_series(const Study *study, bool with_graphs, FlowSeries *series) {
+    Context *cx = study->source->cx, *scratch = context_child(cx);
+    size_t count = study_window_count(study, study->specs);
+    const Outcome *outcomes = study_outcomes(study);
+    *series = (FlowSeries){.rows = NEW(cx, SeriesRow, count), .traffic = NEW(cx, Traffic, count)};
+    if (!scratch || !outcomes || failed(cx)) return false;
+    copy_figures(study, outcomes, series);
+    Work work = {scratch,
+                 study,
+                 series,
+                 count,
+                 .parts = 1 + with_graphs,
+                 .leaders = NEW_ZEROED(scratch, Participants, count)};
+    bool done = work.leaders && (!with_graphs || find_pairs(&work)) && visit_windows(&work) &&
+                compare_elites(&work) && flag_outliers(&work);
+    context_free(scratch);
+    return done;
+}
