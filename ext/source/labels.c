@@ -156,16 +156,38 @@ static bool keep_known(Source *source, Reader *reader, Labels *labels) {
     return !failed(cx);
 }
 
-const Labels *source_labels(Source *source, const char *table) {
+static bool keep_wanted(Reader *reader, const char *const *words) {
+    KeyTable all = reader->addresses;
+    reader->addresses = (KeyTable){.cx = reader->cx};
+    for (uint32_t position = 0; position < all.count; position++) {
+        Entry entry = reader->entries[position];
+        Label label = {.kind = reader->strings.chars + entry.strings[KIND],
+                       .tags = reader->strings.chars + entry.strings[TAGS]};
+        const char *const *word = words;
+        while (*word && !label_is(&label, *word)) word++;
+        if (!*word) continue;
+        uint32_t kept = key_table_add(&reader->addresses, key_table_get(&all, position));
+        if (kept == NO_ID) return false;
+        reader->entries[kept] = entry;
+    }
+    return true;
+}
+
+const Labels *source_labels_among(Source *source, const char *table, const char *const *words) {
     Labels *labels = NEW(source->cx, Labels, 1);
     Context *scratch = context_child(source->cx);
     if (!labels || !scratch) return NULL;
     const Store *store = source->state->store;
     Reader reader = {scratch, store ? store->name : NULL, .addresses.cx = scratch,
                      .strings.cx = source->cx};
-    bool read = read_entries(&reader, source->state, table) && keep_known(source, &reader, labels);
+    bool read = read_entries(&reader, source->state, table) &&
+                (!words || keep_wanted(&reader, words)) && keep_known(source, &reader, labels);
     context_free(scratch);
     return read ? labels : NULL;
+}
+
+const Labels *source_labels(Source *source, const char *table) {
+    return source_labels_among(source, table, NULL);
 }
 
 const Label *labels_find(const Labels *labels, uint32_t id) {

@@ -19,6 +19,9 @@ typedef struct {
 
 /* From the table or view called `table`, or from the source's own label table if that is NULL. */
 const Labels *source_labels(Source *source, const char *table);
+/* The same for the addresses that are one of `words`, a list that ends with NULL. Quicker, as the
+ * others are not looked up in the source. */
+const Labels *source_labels_among(Source *source, const char *table, const char *const *words);
 /* NULL if the address has none. O(log labels). */
 const Label *labels_find(const Labels *labels, uint32_t id);
 /* Whether the kind, or one of the tags, is `word`, in any case. */
