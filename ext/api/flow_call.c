@@ -33,11 +33,11 @@ Flow *flow_open(Call *call, unsigned columns) {
     if (!call_selection(call, &flow->selection) ||
         (flow->by_amount && !source_require(source, WITH_VALUE, "weight = 'amount'")))
         return NULL;
-    const Labels *labels = source_labels(source, argument_text(call, "labels"));
+    static const char *const MAKERS[] = {"mint", "burn", NULL};
+    const Labels *labels = source_labels_among(source, argument_text(call, "labels"), MAKERS);
     uint8_t *banned = NEW_ZEROED(call->cx, uint8_t, source->address_count);
     if (!labels || !banned) return NULL;
-    labels_mark(labels, "mint", banned, AS_SENDER);
-    labels_mark(labels, "burn", banned, AS_SENDER);
+    for (uint32_t i = 0; i < labels->count; i++) banned[labels->items[i].id] = AS_SENDER;
     flow->selection.banned = banned;
     flow->selection.without_self = true;
     flow->selection.without_zero = !flow->selection.min_value;

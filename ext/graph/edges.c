@@ -96,11 +96,7 @@ static bool prepare(Builder *builder, Context *cx, unsigned parts, uint32_t id_c
 static bool finish(Builder *builder, Context *cx, unsigned parts, uint32_t id_count) {
     Edges *edges = builder->edges;
     bool ok = !failed(cx) && group_by_sender(cx, builder, id_count);
-    if (!(parts & EDGE_LOOKUP)) {
-        memory_free(edges->edge_of_pair);
-        edges->edge_of_pair = NULL;
-        edges->pairs = (PairTable){0};
-    }
+    if (!(parts & EDGE_LOOKUP)) edges_drop_lookup(edges);
     context_free(builder->scratch);
     return ok;
 }
@@ -127,6 +123,15 @@ bool edges_of_transfers(Context *cx, const Transfers *transfers, uint32_t id_cou
         add_batch(&builder, &batch);
     }
     return finish(&builder, cx, parts, id_count);
+}
+
+void edges_drop_lookup(Edges *edges) {
+    pair_table_close(&edges->pairs);
+    memory_free(edges->pairs.from);
+    memory_free(edges->pairs.to);
+    memory_free(edges->edge_of_pair);
+    edges->pairs = (PairTable){0};
+    edges->edge_of_pair = NULL;
 }
 
 uint32_t edges_find(const Edges *edges, uint32_t from, uint32_t to) {

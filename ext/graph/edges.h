@@ -31,5 +31,7 @@ bool edges_of_transfers(Context *cx, const Transfers *transfers, uint32_t id_cou
 uint32_t edges_find(const Edges *edges, uint32_t from, uint32_t to);
 /* The edges of a batch of the transfers that they were built from. */
 void edges_of_batch(const Edges *edges, const Transfers *batch, uint32_t numbers[MAX_BATCH]);
+/* Frees what EDGE_LOOKUP kept. */
+void edges_drop_lookup(Edges *edges);
 /* For each edge the nearest double to `values`, which are its sums or lasts; its count if NULL. */
 double *edge_weights(Context *cx, const Edges *edges, const uint64_t *values);

@@ -23,6 +23,11 @@ static inline uint64_t *total_of(const Lots *lots, uint32_t queue) {
     return lot_at(lots, queue)->sums + lots->limbs;
 }
 
+void lots_prefetch(const Lots *lots, uint32_t queue) {
+    __builtin_prefetch(lot_at(lots, queue), 1);
+    __builtin_prefetch(total_of(lots, queue), 1);
+}
+
 const uint64_t *lots_total(const Lots *lots, uint32_t queue) {
     return total_of(lots, queue);
 }

@@ -19,6 +19,8 @@ typedef struct {
 bool lots_reserve(Lots *lots, size_t more);
 /* A queue of one lot; `amount` is positive. */
 uint32_t lots_new(Lots *lots, const uint64_t *amount, bool traced);
+/* Starts to fetch the queue's root. */
+void lots_prefetch(const Lots *lots, uint32_t queue);
 const uint64_t *lots_total(const Lots *lots, uint32_t queue);
 /* Removes and returns the first `amount` of the queue, or all of it if it holds less. */
 uint32_t lots_take(Lots *lots, uint32_t *queue, const uint64_t *amount);

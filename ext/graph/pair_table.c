@@ -123,3 +123,10 @@ uint32_t pair_table_find(const PairTable *table, uint32_t from, uint32_t to) {
     const FirstPair *first = &table->firsts[to];
     return (first->from == from ? first->rank : find_slot(table, from, to)->rank) - 1;
 }
+
+void pair_table_close(PairTable *table) {
+    memory_free(table->firsts);
+    memory_free(table->slots);
+    table->firsts = NULL;
+    table->slots = NULL;
+}

@@ -27,3 +27,5 @@ void pair_table_find_all(const PairTable *table, const uint32_t *from, const uin
                          size_t count, uint32_t *numbers);
 /* NO_ID if absent. */
 uint32_t pair_table_find(const PairTable *table, uint32_t from, uint32_t to);
+/* Frees all but `from` and `to`. Nothing can be added or found afterwards. */
+void pair_table_close(PairTable *table);

@@ -87,6 +87,12 @@ static void replay_fifo(Replay *replay, const Transfers *batch, size_t begin, si
     Lots *lots = &replay->lots;
     if (!lots_reserve(lots, 2 * (end - begin))) return;
     for (size_t row = begin; row < end; row++) {
+        if (row + 2 * (size_t)LOOK_AHEAD < end) {
+            __builtin_prefetch(&replay->queues[batch->from[row + 2 * (size_t)LOOK_AHEAD]]);
+            __builtin_prefetch(&replay->queues[batch->to[row + 2 * (size_t)LOOK_AHEAD]]);
+            lots_prefetch(lots, replay->queues[batch->from[row + LOOK_AHEAD]]);
+            lots_prefetch(lots, replay->queues[batch->to[row + LOOK_AHEAD]]);
+        }
         uint32_t paid = draw_lots(replay, batch->from[row], batch->value + row * lots->limbs);
         uint32_t *queue = &replay->queues[batch->to[row]];
         *queue = lots_join(lots, *queue, paid);

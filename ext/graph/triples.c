@@ -101,7 +101,7 @@ static void count_batch(void *arg, const Transfers *batch) {
     }
 }
 
-bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, Triples *triples) {
+bool triples_count(Flow *flow, TripleRule rule, int64_t max_gap, Triples *triples) {
     Source *source = flow->source;
     uint32_t edge_count = flow->edges.graph.edge_count;
     *triples = (Triples){0};
@@ -122,6 +122,8 @@ bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, Triples *
     unsigned columns = (flow->by_amount ? WITH_VALUE : 0) | (max_gap != NO_NUMBER ? WITH_TIME : 0);
     if (timeline_scan(source, &flow->selection, columns, count_batch, counter))
         flush_triples(counter);
+    pair_table_close(&triples->pairs);
+    edges_drop_lookup(&flow->edges);
     context_free(scratch);
     return !failed(source->cx);
 }
