@@ -1,0 +1,21 @@
+-- What `make demo` runs, in the sqlite3 shell.
+.print Importing the synthetic sample ledger
+.read sql/sample.sql
+.mode box
+
+.print
+.print The specification grid
+SELECT layer, population, excluding, period, direction, unit, round(participants) AS participants,
+       round(gini, 3) AS gini, round(hhi) AS hhi, band
+FROM spec_grid('sample');
+
+.print
+.print The range to report, and the choice that moves it most
+SELECT layer, statistic, round(low, 3) AS low, round(main, 3) AS main, round(high, 3) AS high,
+       round(ratio, 1) AS ratio, driver
+FROM spec_range('sample') WHERE statistic IN ('hhi', 'gini', 'nakamoto');
+
+.print
+.print Where its funds end up
+SELECT s.address, l.name, round(s.probability, 4) AS probability, s.state
+FROM (SELECT * FROM steady_state('sample') LIMIT 8) s LEFT JOIN address_labels l ON l.address = s.address;
