@@ -1,33 +1,40 @@
-# make            libchainconc.so        make test     the test suite (T=ledger picks files)
-# make deps       system packages        make lint     format, linter and warnings
-# make demo       the sample ledger      make bench    against the rivals (B=import picks jobs)
-# make install    under PREFIX           make sanitize the suite under ASan and UBSan
-# make fuzz       the file readers under libFuzzer (needs clang)
+# make            libchainconc.so        make test      the test suite (T=ledger picks files)
+# make deps       system packages        make lint      format, linter and warnings
+# make demo       the sample ledger      make bench     against the rivals (B=import picks jobs)
+# make static     libchainconc.a         make sanitize  the suite under ASan, LSan and UBSan
+# make install    under PREFIX           make fuzz      the file readers (needs clang)
+# make dist       a source tarball       make packages  a wheel and an npm package
+#
+# Slower checks, which install what they need (docs/hosts.md):
+# test-portable test-aarch64 test-newest test-git test-node test-datasette test-spark test-trino
 
 PREFIX ?= /usr/local
 BUILD ?= build/release
 LIBRARY ?= libchainconc.so
 CFLAGS ?= -O3 -g
+VERSION := $(shell sed -n 's/.*define CHAINCONC_VERSION "\(.*\)"/\1/p' include/chainconc.h)
+OBJCOPY ?= objcopy
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 MAKEFLAGS += -j$(JOBS) --no-print-directory
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 # Without contraction, vector and portable code round alike.
-LANGUAGE := -std=c11 -D_GNU_SOURCE -Iext -Iinclude -ffp-contract=off -fno-math-errno
+LANGUAGE := -std=c11 -D_GNU_SOURCE -Iext -Iinclude -Ibuild/generated -ffp-contract=off -fno-math-errno
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
 # The reference builds, as static archives: a plain -llapack may bring OpenBLAS and its threads.
 LAPACK ?= $(foreach a,lapack/liblapack.a blas/libblas.a,$(shell $(CC) -print-file-name=$(a)))
 LIBRARIES = $(LAPACK) -lz -lm
 
-SOURCES := $(wildcard ext/*.c ext/*/*.c)
+SOURCES := $(filter-out ext/hosts/%,$(wildcard ext/*.c ext/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-C_FILES := $(shell find ext include data test -name '*.[ch]')
-PYTHON_FILES := $(shell find $(wildcard test examples) -name '*.py')
-SHELL_FILES := .ci/run .ci/install-packages test/bench/run $(wildcard examples/*.sh test/*/*.sh)
+C_FILES := $(shell find ext include data test examples -name '*.[ch]')
+PYTHON_FILES := $(shell find ext test examples -name '*.py')
+SHELL_FILES := $(wildcard .ci/* test/bench/run ext/*/*.sh examples/*.sh examples/*/*.sh test/*/*.sh)
 BLACK := black --quiet --line-length 100
 GENERATOR := build/generate
 
-.PHONY: all deps demo test sanitize fuzz lint format bench install uninstall clean
+.PHONY: all deps static demo test sanitize fuzz lint format bench install uninstall dist packages clean
+.DELETE_ON_ERROR:
 all: $(LIBRARY)
 
 # `make deps test` must not start compiling while the packages are being installed.
@@ -47,6 +54,23 @@ $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 -include $(OBJECTS:.o=.d)
 
+# One object, with LAPACK inside and every symbol but the header's made local.
+ARCHIVE := build/libchainconc.a
+PUBLIC = ${shell sed -n 's/^CHAINCONC_API [^(]*[ *]\([a-z0-9_]*\)(.*/\1/p' include/chainconc.h}
+static: $(ARCHIVE)
+
+$(ARCHIVE): $(OBJECTS) $(BUILD)/ext/hosts/linked.o
+	@echo "link $@"
+	@$(CC) -r -nostdlib -Wl,--force-group-allocation -o $(BUILD)/chainconc.o $^ $(LAPACK)
+	@$(OBJCOPY) --strip-debug $(PUBLIC:%=--keep-global-symbol=%) $(BUILD)/chainconc.o
+	@rm -f $@ && $(AR) rcs $@ $(BUILD)/chainconc.o
+
+ROUTINES := build/generated/routines.h
+$(BUILD)/ext/hosts/linked.o build/lint/ext/hosts/linked.c.ok: $(ROUTINES)
+$(ROUTINES): ext/hosts/routines.sh $(SOURCES) $(wildcard ext/*/*.h) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@$< $(CC) $(CPPFLAGS) >$@
+
 $(GENERATOR): $(wildcard data/*.[ch]) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $(filter %.c,$^) -lm
@@ -58,14 +82,46 @@ build/dense_chain: test/dense_chain.c | $(AFTER_DEPS)
 demo: $(LIBRARY)
 	@sqlite3 -bail :memory: '.load ./libchainconc' '.read sql/demo.sql'
 
-test: $(LIBRARY) build/dense_chain $(if $(wildcard data/*.c),$(GENERATOR))
-	@$(TEST_ENVIRONMENT) tclsh test/run.tcl $(LIBRARY) $(T)
+# test/*.test need only the library. test/hosts/ installs it, and test/slow/ has targets of its own.
+SUITES := '*' hosts/
+RUN_TESTS = $(TEST_ENVIRONMENT) tclsh test/run.tcl $(LIBRARY)
+TEST_TOOLS := build/dense_chain $(GENERATOR)
+test: $(LIBRARY) $(TEST_TOOLS)
+	@$(RUN_TESTS) $(or $(T),$(SUITES))
 
+# test/*.test on another build of the library: $(MAKE) $(call variant,NAME) VARIABLE=VALUE...
+variant = test SUITES="'*'" BUILD=build/$1 LIBRARY=build/$1/libchainconc.so
+
+# The library stays loaded to the end, so that a leak's report can name its functions.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-sanitize:
-	@$(MAKE) test BUILD=build/sanitize LIBRARY=build/sanitize/libchainconc.so LINK_CHECK= \
-	    CFLAGS='-O1 -g $(SANITIZERS)' \
-	    TEST_ENVIRONMENT='LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0'
+sanitize: $(TEST_TOOLS)
+	@$(MAKE) $(call variant,sanitize) LINK_CHECK=-Wl,-z,nodelete CFLAGS='-Og -g1 $(SANITIZERS)' \
+	    TEST_ENVIRONMENT='TEST_TCLSH="env LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) tclsh"'
+
+SLOW_TESTS := test-git test-node test-datasette test-spark test-trino
+.PHONY: test-portable test-aarch64 test-newest $(SLOW_TESTS)
+test-portable: $(TEST_TOOLS)
+	@$(MAKE) $(call variant,portable) CFLAGS='-O1 -DCHAINCONC_PORTABLE'
+
+ARM := $(CURDIR)/build/aarch64/root
+ARM_LIB := $(ARM)/usr/lib/aarch64-linux-gnu
+test-aarch64: $(TEST_TOOLS)
+	@test/slow/aarch64-root.sh $(ARM)
+	@$(MAKE) $(call variant,aarch64) CC=aarch64-linux-gnu-gcc CFLAGS='-O2 -Werror' \
+	    CPPFLAGS='-idirafter $(ARM)/usr/include' LDFLAGS='-L$(ARM)/lib/aarch64-linux-gnu -L$(ARM_LIB)' \
+	    LAPACK='$(ARM_LIB)/lapack/liblapack.a $(ARM_LIB)/blas/libblas.a' \
+	    TEST_ENVIRONMENT='TEST_TCLSH="qemu-aarch64 -L $(ARM) $(ARM)/usr/bin/tclsh8.6"'
+
+# Only SQLite itself is taken from the environment, which has its own zlib and Tcl too.
+NEWEST := $(CURDIR)/build/conda/sqlite
+test-newest: $(LIBRARY) $(TEST_TOOLS)
+	@.ci/conda-environment $(NEWEST) libsqlite
+	@echo 'puts "SQLite [package require sqlite3; sqlite3 -version]"' | $(NEWEST_TCLSH)
+	@TEST_TCLSH='$(NEWEST_TCLSH)' $(RUN_TESTS) $(T)
+NEWEST_TCLSH := env LD_PRELOAD=$(NEWEST)/lib/libsqlite3.so tclsh
+
+$(SLOW_TESTS): test-%: $(LIBRARY) $(TEST_TOOLS)
+	@$(RUN_TESTS) slow/$*
 
 # `make fuzz F=files FUZZ_SECONDS=60` picks targets. What they find is kept in build/fuzz.
 F ?= files scanner cells
@@ -100,7 +156,7 @@ lint: $(TIDIED)
 build/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)
 	@echo "lint $<"
-	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -O1 -MMD -MP -MT $@ -MF $@.d -c -o /dev/null $<
+	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
 	@clang-tidy --quiet $< -- $(LANGUAGE) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 -include $(TIDIED:=.d)
@@ -113,13 +169,38 @@ bench: $(LIBRARY) $(GENERATOR)
 	@.ci/install-packages time
 	@test/bench/run $(B)
 
-install: $(LIBRARY)
-	install -D -m 755 $(LIBRARY) $(DESTDIR)$(PREFIX)/lib/libchainconc.so
-	install -D -m 644 include/chainconc.h $(DESTDIR)$(PREFIX)/include/chainconc.h
-	$(if $(DESTDIR),,ldconfig || echo 'Add $(PREFIX)/lib to LD_LIBRARY_PATH.')
+INSTALLED := $(DESTDIR)$(PREFIX)
+LDCONFIG ?= $(if $(DESTDIR),true,ldconfig)
+install: $(LIBRARY) $(ARCHIVE)
+	install -D -m 755 $(LIBRARY) '$(INSTALLED)/lib/libchainconc.so'
+	install -D -m 644 $(ARCHIVE) '$(INSTALLED)/lib/libchainconc.a'
+	install -D -m 644 include/chainconc.h '$(INSTALLED)/include/chainconc.h'
+	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' ext/hosts/chainconc.pc.in | \
+	    install -D -m 644 /dev/stdin '$(INSTALLED)/lib/pkgconfig/chainconc.pc'
+	@$(LDCONFIG) 2>/dev/null || echo 'To load it by name, add $(PREFIX)/lib to LD_LIBRARY_PATH.'
 
 uninstall:
-	rm -f $(DESTDIR)$(PREFIX)/lib/libchainconc.so $(DESTDIR)$(PREFIX)/include/chainconc.h
+	rm -f $(foreach file,lib/libchainconc.so lib/libchainconc.a include/chainconc.h \
+	    lib/pkgconfig/chainconc.pc,'$(INSTALLED)/$(file)')
+	@$(LDCONFIG) 2>/dev/null || true
+
+# The files that git tracks, as they stand in the work tree.
+DIST ?= build/dist
+dist:
+	@mkdir -p $(DIST)
+	git ls-files -z >build/tracked
+	tar -czf $(DIST)/chainconc-$(VERSION).tar.gz --owner=0 --group=0 \
+	    --transform 's|^|chainconc-$(VERSION)/|' --null -T build/tracked
+
+# What the wheel and the npm package hold. Their own builds ask for it.
+build/package/libchainconc.so: $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(OBJCOPY) --strip-debug $< $@
+
+packages: build/package/libchainconc.so
+	@mkdir -p $(DIST)
+	python3 -m pip wheel --quiet --no-deps --wheel-dir $(DIST) .
+	npm pack --silent --pack-destination $(DIST)
 
 clean:
 	rm -rf build libchainconc.so

@@ -1,4 +1,4 @@
-/* The entry point: registers everything on a connection. */
+/* The entry points, which register everything on a connection. */
 #include "api/connection.h"
 #include "api/table_function.h"
 #include "base/collations.h"
@@ -58,11 +58,14 @@ static int register_arity(sqlite3 *db, Connection *connection, const SqlFunction
                                       registration_free);
 }
 
-static int register_group(sqlite3 *db, Connection *connection, const FunctionGroup *group) {
+static int register_group(sqlite3 *db, Connection *connection, const FunctionGroup *group,
+                          bool with_files) {
     int code = SQLITE_OK;
     for (const TableFunction *table = group->tables; !code && table && table->name; table++)
-        code = register_module(db, connection, table->name, &TABLE_FUNCTION_MODULE, table);
+        if (with_files || !table->touches_files)
+            code = register_module(db, connection, table->name, &TABLE_FUNCTION_MODULE, table);
     for (const SqlFunction *f = group->functions; !code && f && f->name; f++) {
+        if (!with_files && f->effect == EFFECT_WRITES) continue;
         int fewest = f->max_arguments < 0 ? -1 : f->min_arguments;
         for (int arity = fewest; !code && arity <= f->max_arguments; arity++)
             code = register_arity(db, connection, f, arity);
@@ -79,11 +82,18 @@ static bool already_loaded(sqlite3 *db) {
     return code == SQLITE_OK;
 }
 
-int sqlite3_chainconc_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
+/* Defined only in the static library, by hosts/linked.c. */
+__attribute__((weak, visibility("hidden"))) extern const sqlite3_api_routines LINKED_ROUTINES;
+
+static int register_all(sqlite3 *db, char **error, const sqlite3_api_routines *api,
+                        bool with_files) {
+    if (&LINKED_ROUTINES) api = &LINKED_ROUTINES;
+    if (!api || !db) return SQLITE_MISUSE;
     SQLITE_EXTENSION_INIT2(api)
     if (sqlite3_libversion_number() < OLDEST_SQLITE) {
-        *error = sqlite3_mprintf("chainconc needs SQLite 3.40 or later, and this is %s",
-                                 sqlite3_libversion());
+        if (error)
+            *error = sqlite3_mprintf("chainconc needs SQLite 3.40 or later, and this is %s",
+                                     sqlite3_libversion());
         return SQLITE_ERROR;
     }
     if (already_loaded(db)) return SQLITE_OK;
@@ -92,7 +102,15 @@ int sqlite3_chainconc_init(sqlite3 *db, char **error, const sqlite3_api_routines
     int code = collations_register(db);
     if (!code) code = register_module(db, connection, "ledger", &LEDGER_MODULE, NULL);
     for (const FunctionGroup *const *group = FUNCTION_GROUPS; !code && *group; group++)
-        code = register_group(db, connection, *group);
+        code = register_group(db, connection, *group, with_files);
     connection_release(connection);
     return code;
+}
+
+int sqlite3_chainconc_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
+    return register_all(db, error, api, true);
+}
+
+int chainconc_analysis_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
+    return register_all(db, error, api, false);
 }

@@ -1,6 +1,8 @@
 # Runs test files, each in a process of its own: `tclsh test/run.tcl LIBRARY [PREFIX...]`.
 set prefixes [lassign $argv library]
 if {![llength $prefixes]} { set prefixes [list {}] }
+# TEST_TCLSH is the command that runs each file, where that is not this interpreter.
+set tclsh [expr {[info exists env(TEST_TCLSH)] ? $env(TEST_TCLSH) : [list [info nameofexecutable]]}]
 set directory [file dirname [info script]]
 set waiting [lsort -unique [glob -directory $directory {*}[lmap p $prefixes {string cat $p *.test}]]]
 set totals {0 0 0}
@@ -8,7 +10,7 @@ set running 0
 
 proc start_next {} {
     set ::waiting [lassign $::waiting file]
-    set channel [open |[list [info nameofexecutable] $::directory/tester.tcl $::library $file 2>@1]]
+    set channel [open |[list {*}$::tclsh $::directory/tester.tcl $::library $file 2>@1]]
     fconfigure $channel -blocking 0
     fileevent $channel readable [list relay $channel $file]
     incr ::running

@@ -5,15 +5,23 @@ package require sqlite3
 lassign $argv library test_file
 set library [file normalize $library]
 set test_file [file normalize $test_file]
-set test_dir [file dirname $test_file]
+set test_dir [file dirname [file normalize [info script]]]
 set root [file dirname $test_dir]
 set real_data [file join [file dirname $root] shared data]
 if {[info exists env(CHAINCONC_DATA)]} { set real_data $env(CHAINCONC_DATA) }
 array set tally {passed 0 failed 0 skipped 0}
+set handles {}
 
-# Opens a connection with the extension loaded and, as in a current shell, no trust in the schema.
+# Programs that a test starts are no part of this make, and their leaks are not ours.
+unset -nocomplain env(MAKEFLAGS) env(MAKELEVEL)
+set env(ASAN_OPTIONS) detect_leaks=0
+
+# Opens a connection with the extension loaded and, as in a current shell, in defensive mode with no
+# trust in the schema. To damage a shadow table, a test first says `db config defensive 0`.
 proc open_db {handle {path :memory:} args} {
     sqlite3 $handle $path {*}$args
+    lappend ::handles $handle
+    $handle config defensive 1
     $handle enable_load_extension 1
     $handle eval {SELECT load_extension($::library)}
     $handle eval {PRAGMA trusted_schema = OFF}
@@ -92,6 +100,13 @@ proc have_real_data {} {
     return 0
 }
 
+# Whether the command `args` succeeds. If not, counts a skip that names what is missing.
+proc have {what args} {
+    if {![catch {exec -ignorestderr {*}$args >& /dev/null}]} { return 1 }
+    skip "needs $what"
+    return 0
+}
+
 proc write_file {path content} {
     set channel [open $path wb]
     puts -nonewline $channel $content
@@ -116,7 +131,7 @@ cd $scratch
 expr {srand(42)}
 reset_db
 if {[catch {source $test_file}]} { record script 0 "to run to its end" $errorInfo }
-catch {db close}
+foreach handle $handles { catch {$handle close} }
 cd $root
 file delete -force $scratch
 puts "tally $tally(passed) $tally(failed) $tally(skipped)"

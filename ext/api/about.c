@@ -7,6 +7,25 @@
 
 #include <math.h>
 
+/* The type of the pointer by which a handler reaches a connection's settings. */
+static const char LISTENER[] = "chainconc_listener";
+
+const char *chainconc_version(void) {
+    return CHAINCONC_VERSION;
+}
+
+int chainconc_progress_handler(sqlite3 *db, chainconc_progress *handler, void *arg) {
+    if (!sqlite3_api) return SQLITE_MISUSE;
+    sqlite3_stmt *statement;
+    int code =
+        sqlite3_prepare_v2(db, "SELECT chainconc_config('progress', ?)", -1, &statement, NULL);
+    if (code != SQLITE_OK) return code;
+    Listener listener = {handler, arg};
+    sqlite3_bind_pointer(statement, 1, &listener, LISTENER, NULL);
+    sqlite3_step(statement);
+    return sqlite3_finalize(statement);
+}
+
 static void version(sqlite3_context *sql, int count, sqlite3_value **values) {
     (void)count, (void)values;
     sqlite3_result_text(sql, CHAINCONC_VERSION, -1, SQLITE_STATIC);
@@ -24,6 +43,11 @@ static void configure(Call *call, sqlite3_context *sql, int count, sqlite3_value
         arguments[1] = (Argument){"progress", ARGUMENT_CHOICE, .choices = "0|1|off|on"};
     if (!call_bind(call, arguments, count, values)) return;
     Connection *connection = call->connection;
+    const Listener *listener = sqlite3_value_pointer(values[count - 1], LISTENER);
+    if (listener) {
+        connection->listener = *listener;
+        connection->progress = listener->handler != NULL;
+    }
     if (argument_given(call, "progress"))
         connection->progress = argument_choice(call, "progress") % 2;
     if (argument_given(call, "threads") && sqlite3_threadsafe())

@@ -17,7 +17,8 @@ static int default_threads(void) {
 
 Connection *connection_new(void) {
     Connection *connection = sqlite3_malloc(sizeof *connection);
-    if (connection) *connection = (Connection){1, default_threads(), isatty(STDERR_FILENO), 0};
+    if (connection)
+        *connection = (Connection){1, default_threads(), .progress = isatty(STDERR_FILENO)};
     return connection;
 }
 
@@ -40,6 +41,7 @@ void registration_free(void *registration) {
 
 typedef struct {
     sqlite3 *db;
+    Listener listener;
     sqlite3_stmt *idle;
     double next_drawing; /* 0 until progress is first reported */
     bool drawn;
@@ -55,10 +57,9 @@ static int poll_connection(void *arg) {
     return sqlite3_reset(watch->idle);
 }
 
-static void draw_progress(void *arg, const char *task, double fraction) {
+static void draw_progress(Watch *watch, const char *task, double fraction) {
     static const char BAR[] = "==============================";
     enum { WIDTH = sizeof BAR - 1 };
-    Watch *watch = arg;
     if (!task) {
         if (watch->drawn) fputs("\r\033[K", stderr);
         watch->next_drawing = 0;
@@ -72,9 +73,17 @@ static void draw_progress(void *arg, const char *task, double fraction) {
     if (now < watch->next_drawing) return;
     watch->next_drawing = now + 0.1;
     watch->drawn = true;
-    fraction = fraction > 0 ? MIN(fraction, 1) : 0;
     fprintf(stderr, "\r%s [%-*.*s] %3d%%\033[K", task, WIDTH, (int)(fraction * WIDTH), BAR,
             (int)(fraction * 100));
+}
+
+static void show_progress(void *watch, const char *task, double fraction) {
+    const Listener *listener = &((Watch *)watch)->listener;
+    fraction = fraction > 0 ? MIN(fraction, 1) : 0;
+    if (listener->handler)
+        listener->handler(listener->arg, task, fraction);
+    else
+        draw_progress(watch, task, fraction);
 }
 
 static void end_watch(void *watch) {
@@ -85,9 +94,9 @@ static void end_watch(void *watch) {
 Context *connection_context(Connection *connection, sqlite3 *db) {
     Watch *watch = sqlite3_malloc(sizeof *watch);
     if (!watch) return NULL;
-    *watch = (Watch){.db = db};
+    *watch = (Watch){.db = db, .listener = connection->listener};
     Context *cx = context_new(&(Host){connection->threads, poll_connection,
-                                      connection->progress ? draw_progress : NULL, watch});
+                                      connection->progress ? show_progress : NULL, watch});
     if (!cx) {
         sqlite3_free(watch);
     } else if (!context_defer(cx, end_watch, watch)) {

@@ -2,12 +2,20 @@
 #pragma once
 
 #include "api/call.h"
+#include "chainconc.h"
+
+/* A host's own display of progress. */
+typedef struct {
+    chainconc_progress *handler;
+    void *arg;
+} Listener;
 
 struct Connection {
     int references; /* one for each registration; the last frees it */
     int threads;
     bool progress;
-    int depth; /* calls under way, each reading a view that made the next */
+    int depth;         /* calls under way, each reading a view that made the next */
+    Listener listener; /* without a handler, progress is drawn on the terminal */
 };
 
 /* The user data of a function or module. */

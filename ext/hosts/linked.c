@@ -1,0 +1,16 @@
+/* What the static library adds to the objects of the shared one. Those call SQLite through a table
+ * of routines, which a host built with SQLITE_OMIT_LOAD_EXTENSION does not have, so here is one. */
+#define SQLITE_CORE
+#include <sqlite3ext.h>
+
+#include "chainconc.h"
+
+#include <stddef.h>
+
+const sqlite3_api_routines LINKED_ROUTINES = {
+#include "routines.h" /* made by routines.sh */
+};
+
+int chainconc_register(sqlite3 *db) {
+    return sqlite3_chainconc_init(db, NULL, NULL);
+}

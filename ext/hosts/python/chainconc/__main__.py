@@ -1,0 +1,3 @@
+from chainconc import loadable_path
+
+print(loadable_path())
