@@ -12,13 +12,16 @@ typedef struct {
     void *arg;
 } Tour;
 
-static bool group_rows(Tour *tour, const Windows *windows) {
-    uint32_t count = (uint32_t)tour->transfers.size;
-    uint32_t *window = NEW(tour->cx, uint32_t, count), *row = NEW(tour->cx, uint32_t, count);
+bool load_windows(Context *cx, Source *source, const Selection *selection, const Windows *windows,
+                  unsigned columns, Transfers *transfers, Digraph *rows) {
+    if (!source_load(source, cx, selection, columns | period_columns(windows->period), transfers))
+        return false;
+    uint32_t count = (uint32_t)transfers->size;
+    uint32_t *window = NEW(cx, uint32_t, count), *row = NEW(cx, uint32_t, count);
     if (!window || !row) return false;
-    windows_assign(windows, &tour->transfers, window);
+    windows_assign(windows, transfers, window);
     for (uint32_t i = 0; i < count; i++) row[i] = i;
-    return digraph_build(tour->cx, (uint32_t)windows->count, count, window, row, &tour->rows);
+    return digraph_build(cx, (uint32_t)windows->count, count, window, row, rows);
 }
 
 static void visit_window(void *arg, size_t window, int worker) {
@@ -38,9 +41,9 @@ static void visit_window(void *arg, size_t window, int worker) {
 bool visit_window_graphs(Source *source, const Selection *selection, const Windows *windows,
                          unsigned parts, WindowVisitor *visit, void *arg) {
     Tour tour = {context_child(source->cx), source, {.parts = parts}, .visit = visit, .arg = arg};
-    unsigned columns = edge_columns(parts) | period_columns(windows->period);
-    bool ok = tour.cx && source_load(source, tour.cx, selection, columns, &tour.transfers) &&
-              group_rows(&tour, windows) &&
+    bool ok = tour.cx &&
+              load_windows(tour.cx, source, selection, windows, edge_columns(parts),
+                           &tour.transfers, &tour.rows) &&
               parallel_for(tour.cx, windows->count, visit_window, &tour);
     context_free(tour.cx);
     return ok;

@@ -4,6 +4,10 @@
 #include "graph/structure.h"
 #include "measure/windows.h"
 
+/* The selected transfers with these WITH_ columns, and edges from each window to its rows. */
+bool load_windows(Context *cx, Source *source, const Selection *selection, const Windows *windows,
+                  unsigned columns, Transfers *transfers, Digraph *rows);
+
 /* `cx` and the structure last only for the visit. */
 typedef void WindowVisitor(void *arg, Context *cx, size_t window, const Structure *structure);
 

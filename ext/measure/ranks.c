@@ -143,6 +143,11 @@ double average_precision(Context *cx, const bool *positive, const double *scores
     return sweep_scores(cx, positive, scores, count).average_precision;
 }
 
+Ranking ranking_of(Context *cx, const bool *positive, const double *scores, size_t count) {
+    Sweep sweep = sweep_scores(cx, positive, scores, count);
+    return (Ranking){sweep.auc, sweep.average_precision};
+}
+
 KsTest ks_test(Context *cx, const bool *positive, const double *scores, size_t count) {
     Sweep sweep = sweep_scores(cx, positive, scores, count);
     double effective_size = (double)sweep.positives * (double)sweep.negatives / (double)count;

@@ -25,12 +25,18 @@ double deviation_of(const double *values, size_t count, size_t divisor);
 double pearson(const double *x, const double *y, size_t count);
 double spearman(Context *cx, const double *x, const double *y, size_t count);
 
-/* These three compare the scores of the `positive` rows with the others', and need both kinds. */
+/* The rest compare the scores of the `positive` rows with the others', and need both kinds. */
 
 /* The chance that a positive outscores a negative; a tie counts half. */
 double auc(Context *cx, const bool *positive, const double *scores, size_t count);
 /* The sum over distinct thresholds of the step in recall times the precision. */
 double average_precision(Context *cx, const bool *positive, const double *scores, size_t count);
+
+/* Both of those, from one sort. */
+typedef struct {
+    double auc, average_precision;
+} Ranking;
+Ranking ranking_of(Context *cx, const bool *positive, const double *scores, size_t count);
 
 typedef struct {
     double distance; /* the largest gap between the two distribution functions */
