@@ -15,7 +15,7 @@ CFLAGS ?= -O3 -g
 VERSION := $(shell sed -n 's/.*define CHAINCONC_VERSION "\(.*\)"/\1/p' include/chainconc.h)
 OBJCOPY ?= objcopy
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
-MAKEFLAGS += -j$(JOBS) --no-print-directory
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(JOBS)) --no-print-directory
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 # Without contraction, vector and portable code round alike.
@@ -95,7 +95,7 @@ variant = test SUITES="'*'" BUILD=build/$1 LIBRARY=build/$1/libchainconc.so
 # The library stays loaded to the end, so that a leak's report can name its functions.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize: $(TEST_TOOLS)
-	@$(MAKE) $(call variant,sanitize) LINK_CHECK=-Wl,-z,nodelete CFLAGS='-Og -g1 $(SANITIZERS)' \
+	@$(MAKE) $(call variant,sanitize) LINK_CHECK=-Wl,-z,nodelete CFLAGS='-O1 -g1 $(SANITIZERS)' \
 	    TEST_ENVIRONMENT='TEST_TCLSH="env LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) tclsh"'
 
 SLOW_TESTS := test-git test-node test-datasette test-spark test-trino

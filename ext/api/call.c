@@ -87,6 +87,9 @@ bool call_selection(Call *call, Selection *selection) {
                              .until = argument_integer(call, "until")};
     if (selection->until != NO_NUMBER && selection->since >= selection->until)
         return fail(call->cx, "since must be earlier than until");
+    if (!source_require_whole_days(call->source, selection->since, "since") ||
+        !source_require_whole_days(call->source, selection->until, "until"))
+        return false;
     const char *tokens = argument_text(call, "min_amount");
     if (tokens) selection->min_value = source_units(call->source, tokens);
     return !failed(call->cx);

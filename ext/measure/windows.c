@@ -81,6 +81,8 @@ static bool covered_span(Source *source, const Selection *dates, Period period, 
     *span = source->time;
     if (span->first == NO_NUMBER) return true;
     span->first = floor_divide(span->first, SECONDS_PER_DAY) * SECONDS_PER_DAY;
+    /* A sum that is dated at midnight covers the day that starts there. */
+    if (source->has_counts && span->last % SECONDS_PER_DAY == 0) span->last += SECONDS_PER_DAY - 1;
     if (dates->since != NO_NUMBER) span->first = dates->since;
     if (dates->until != NO_NUMBER) span->last = dates->until - 1;
     return true;
@@ -101,6 +103,8 @@ bool windows_plan(Source *source, const Selection *dates, Period period, Windows
     const char *purpose =
         text_format(source->cx, "period '%s' (period 'pooled' needs none)", period.words);
     if (!source_require(source, period_columns(period), purpose) ||
+        (period.kind == PERIOD_SECONDS &&
+         !source_require_whole_days(source, period.length, "period")) ||
         !covered_span(source, dates, period, &span))
         return false;
     if (span.first == NO_NUMBER || span.first > span.last) return true;

@@ -253,7 +253,9 @@ Balances *source_balances(Source *source, const Labels *labels, int64_t until) {
     Context *cx = source->cx;
     Balances *balances = NEW_ZEROED(cx, Balances, 1);
     bool by_time = until != NO_NUMBER && !source->state->balance_table;
-    if (!balances || (by_time && !source_require(source, WITH_TIME, "until"))) return NULL;
+    if (!balances || (by_time && !(source_require(source, WITH_TIME, "until") &&
+                                   source_require_whole_days(source, until, "until"))))
+        return NULL;
     Tally tally = {source, labels, .until = by_time ? until : INT64_MAX};
     const SnapshotChoice *choice = snapshots_choose(source, &(Moments){&tally.until, 1, false});
     if (!choice) return NULL;

@@ -1,6 +1,7 @@
 /* What can be said about a source as a whole. */
 #include "base/decimal.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "ledger/import_log.h"
 #include "source/state.h"
 
@@ -24,6 +25,15 @@ bool source_require(Source *source, unsigned columns, const char *purpose) {
             require_span(source, source->time, purpose, "time", remedy)) &&
            (!(columns & WITH_BLOCK) ||
             require_span(source, source->block, purpose, "block number", ""));
+}
+
+bool source_require_whole_days(Source *source, int64_t seconds, const char *what) {
+    if (!source->has_counts || seconds == NO_NUMBER || seconds % SECONDS_PER_DAY == 0) return true;
+    return fail(
+        source->cx,
+        "%s cuts through a day, but rows of %s are sums of several transfers "
+        "(transfer_count is above 1); use whole UTC days, or import the transfers themselves",
+        what, source->name);
 }
 
 const Sum *source_units(Source *source, const char *tokens) {

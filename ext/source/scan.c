@@ -191,6 +191,12 @@ bool scan_chunks(Source *source, const ChunkList *chunks, const Selection *selec
     if (chunks == &source->state->chunks && scan.unpacked & ~source->state->columns)
         context_fail(scan.cx, SQLITE_INTERNAL,
                      "a column was not asked for when the source was opened");
+    if (source->has_counts && selection->min_value &&
+        !sum_is_zero(selection->min_value->limb, WIDE_LIMBS))
+        context_fail(scan.cx, SQLITE_ERROR,
+                     "min_amount needs single transfers, but rows of %s stand for several "
+                     "(transfer_count is above 1); leave out small transfers before summing",
+                     source->name);
     if (!scan.by_time || source_require(source, WITH_TIME, "since and until"))
         pipeline_run(scan.cx, STAGES, COUNT_OF(STAGES), &scan);
     context_free(scan.cx);

@@ -65,6 +65,10 @@ static const char *refuse_dated(const Source *source, const Snapshot *snapshot) 
         return "the balance snapshot is dated by time, but transfers lack times; import it again "
                "with "
                "'as_of=block N', or undated";
+    if (snapshot->block == NO_NUMBER && source->has_counts && snapshot->time % SECONDS_PER_DAY &&
+        snapshot->time < source->time.last)
+        return "the balance snapshot is dated within a day, but rows are sums of several "
+               "transfers; take one at midnight UTC";
     return NULL;
 }
 

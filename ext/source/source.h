@@ -73,6 +73,9 @@ bool source_load(Source *source, Context *cx, const Selection *selection, unsign
 /* Fails, naming `purpose` ("weekly windows"), unless every row has these of WITH_VALUE, WITH_TIME
  * and WITH_BLOCK. */
 bool source_require(Source *source, unsigned columns, const char *purpose);
+/* Rows that stand for several transfers are taken to be sums of a UTC day. Fails, naming `what`,
+ * if the source has some and `seconds`, a time or a duration, would cut a day in two. */
+bool source_require_whole_days(Source *source, int64_t seconds, const char *what);
 /* The fewest units that are at least `tokens`, given as non-negative decimal text. */
 const Sum *source_units(Source *source, const char *tokens);
 /* What could mislead in any figure from this source (a gap, a row cap, one wallet), or NULL. */
