@@ -33,7 +33,7 @@ SHELL_FILES := $(wildcard .ci/* test/bench/run ext/*/*.sh examples/*.sh examples
 BLACK := black --quiet --line-length 100
 GENERATOR := build/generate
 
-.PHONY: all deps static demo test sanitize fuzz lint format bench install uninstall dist packages clean
+.PHONY: all deps docs static demo test sanitize fuzz lint format bench install uninstall dist packages clean
 .DELETE_ON_ERROR:
 all: $(LIBRARY)
 
@@ -78,6 +78,9 @@ $(GENERATOR): $(wildcard data/*.[ch]) | $(AFTER_DEPS)
 build/dense_chain: test/dense_chain.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $< -llapack
+
+docs: $(LIBRARY)
+	sqlite3 -bail :memory: '.load ./libchainconc' '.read docs/reference.sql' >docs/reference.md
 
 demo: $(LIBRARY)
 	@sqlite3 -bail :memory: '.load ./libchainconc' '.read sql/demo.sql'

@@ -17,5 +17,5 @@ FROM spec_range('sample') WHERE statistic IN ('hhi', 'gini', 'nakamoto');
 
 .print
 .print Where its funds end up
-SELECT s.address, l.name, round(s.probability, 4) AS probability, s.state
-FROM (SELECT * FROM steady_state('sample') LIMIT 8) s LEFT JOIN address_labels l ON l.address = s.address;
+SELECT address, round(probability, 4) AS probability, state, archetype
+FROM steady_state('sample') LIMIT 8;
