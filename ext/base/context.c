@@ -57,6 +57,7 @@ static void destroy(Context *cx) {
         memory_free_spare(cx->root);
         pthread_mutex_destroy(&cx->root->lock);
         sqlite3_free(cx->root->message);
+        sqlite3_free(cx->root->pool);
     }
     sqlite3_free(cx);
 }

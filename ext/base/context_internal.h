@@ -17,7 +17,9 @@ typedef struct {
     atomic_int code;
     char *message;
     Team *team;
-    Block *spare; /* large blocks that were freed */
+    Block *spare;          /* large blocks that were freed */
+    void *pool;            /* huge pages for blocks of middling size */
+    size_t middling_bytes; /* asked for so far */
     bool showed_progress;
 } Root;
 

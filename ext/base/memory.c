@@ -8,7 +8,7 @@
 struct Block {
     Block *next, **link;
     Root *root;
-    void *allocation;
+    void *allocation;  /* NULL if it is in the pool */
     size_t huge_bytes; /* its size, if it is on huge pages */
 };
 
@@ -18,6 +18,14 @@ enum {
     HUGE_PAGE = 2 << 20,
     LARGEST_BLOCK = INT32_MAX - 4 * HUGE_PAGE, /* SQLite refuses a little more than this */
 };
+
+/* The sanitizer sees an overrun only past an allocation of its own. */
+#ifdef __SANITIZE_ADDRESS__
+enum { POOL_SIZE = 0 };
+#else
+enum { POOL_SIZE = 8 * HUGE_PAGE };
+#endif
+enum { MIDDLING = 8 << 10, BYTES_BEFORE_POOL = 512 << 10 };
 
 static size_t round_up(size_t number, size_t power_of_two) {
     return (number + power_of_two - 1) & ~(power_of_two - 1);
@@ -64,6 +72,42 @@ static Block *take_spare(Context *cx, size_t bytes) {
     return best;
 }
 
+/* The first aligned place in an allocation that has room for a Block before it. */
+static char *aligned_start(char *allocation, size_t alignment) {
+    uintptr_t address = (uintptr_t)allocation;
+    return allocation + (round_up(address + sizeof(Block), alignment) - address);
+}
+
+static void ask_for_huge_pages(char *start, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    madvise(start, bytes, MADV_HUGEPAGE);
+#else
+    (void)start, (void)bytes;
+#endif
+}
+
+/* A call on a ledger of middling size would spend a third of its time on page faults. Once it has
+ * shown that it is not tiny, its next blocks share a few huge pages, which last until it ends. */
+static Block *take_from_pool(Context *cx, size_t bytes) {
+    Root *root = cx->root;
+    Block *block = NULL;
+    pthread_mutex_lock(&root->lock);
+    size_t before = root->middling_bytes;
+    root->middling_bytes += round_up(bytes, ALIGNMENT) + ALIGNMENT;
+    if (before >= BYTES_BEFORE_POOL && root->middling_bytes <= POOL_SIZE) {
+        if (!root->pool && (root->pool = sqlite3_malloc(sizeof(Block) + HUGE_PAGE + POOL_SIZE)))
+            ask_for_huge_pages(aligned_start(root->pool, HUGE_PAGE), POOL_SIZE);
+        if (root->pool) {
+            block =
+                (Block *)(aligned_start(root->pool, HUGE_PAGE) + before - BYTES_BEFORE_POOL) - 1;
+            *block = (Block){.root = root};
+            link_block(&cx->blocks, block);
+        }
+    }
+    pthread_mutex_unlock(&root->lock);
+    return block;
+}
+
 void *memory_new(Context *cx, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > LARGEST_BLOCK) {
@@ -76,18 +120,17 @@ void *memory_new(Context *cx, size_t count, size_t size) {
     size_t alignment = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : ALIGNMENT;
     bytes += OVERRUN;
     if (alignment == HUGE_PAGE) bytes = round_up(bytes, HUGE_PAGE);
-    Block *spare = alignment == HUGE_PAGE ? take_spare(cx, bytes) : NULL;
-    if (spare) return spare + 1;
+    Block *ready = alignment == HUGE_PAGE ? take_spare(cx, bytes)
+                   : bytes >= MIDDLING    ? take_from_pool(cx, bytes)
+                                          : NULL;
+    if (ready) return ready + 1;
     char *allocation = sqlite3_malloc64(sizeof(Block) + alignment + bytes);
     if (!allocation) {
         context_fail(cx, SQLITE_NOMEM, "out of memory");
         return NULL;
     }
-    uintptr_t address = (uintptr_t)allocation;
-    char *start = allocation + (round_up(address + sizeof(Block), alignment) - address);
-#ifdef MADV_HUGEPAGE
-    if (alignment == HUGE_PAGE) madvise(start, bytes, MADV_HUGEPAGE);
-#endif
+    char *start = aligned_start(allocation, alignment);
+    if (alignment == HUGE_PAGE) ask_for_huge_pages(start, bytes);
     Block *block = (Block *)start - 1;
     pthread_mutex_lock(&cx->root->lock);
     *block = (Block){.root = cx->root, allocation, alignment == HUGE_PAGE ? bytes : 0};
