@@ -124,6 +124,7 @@ static bool index_tags(Context *cx, const uint32_t *tags, uint32_t count, TagInd
     while (((size_t)1 << bits) < MAX(2 * (size_t)count, MIN(64 * (size_t)count, 1U << 19))) bits++;
     *index = (TagIndex){tags, NEW_ZEROED(cx, uint32_t, (size_t)1 << bits), bits};
     for (uint32_t i = 0; index->slots && i < count; i++) {
+        __builtin_prefetch(&index->slots[home_slot(index, tags[MIN(i + 16, count - 1)])], 1);
         size_t slot = home_slot(index, tags[i]);
         while (index->slots[slot]) slot = next_slot(index, slot);
         index->slots[slot] = i + 1;
