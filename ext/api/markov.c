@@ -48,10 +48,14 @@ static Model *open_model(Call *call, bool second_order) {
         return NULL;
     if (argument_given(call, "start")) note_idle_seeds(model);
     if (!second_order) return model;
-    bool solved = triples_count(flow, model->rule, max_gap, &model->triples) &&
-                  pair_chain_make(flow, &model->triples, &model->pairs) &&
-                  steady_solve(flow, &model->pairs, &model->start, &model->second);
-    return solved ? model : NULL;
+    if (!triples_count(flow, model->rule, max_gap, &model->triples) ||
+        !pair_chain_make(flow, &model->triples, &model->pairs))
+        return NULL;
+    memory_free(model->triples.amounts);
+    if (!steady_solve(flow, &model->pairs, &model->start, &model->second)) return NULL;
+    memory_free(model->pairs.chain.weights);
+    memory_free(model->pairs.chain.graph.target);
+    return model;
 }
 
 static void steady_state(Call *call) {

@@ -63,16 +63,20 @@ ClosedClass *steady_classes(const Steady *steady) {
 Predecessors *steady_predecessors(const Steady *steady) {
     const Digraph *graph = &steady->flow->chain.graph;
     Predecessors *found = NEW_ZEROED(steady->flow->source->cx, Predecessors, graph->node_count);
-    if (!found) return NULL;
+    uint32_t *senders = NEW(steady->flow->source->cx, uint32_t, graph->node_count);
+    if (!found || !senders) return NULL;
+    uint32_t count = 0;
     for (uint32_t address = 0; address < graph->node_count; address++) {
-        if (!steady_reaches(steady, address)) continue;
-        for (uint32_t edge = graph->first[address]; edge < graph->first[address + 1]; edge++)
-            found[graph->target[edge]].all++;
+        senders[count] = address;
+        count += (out_degree(graph, address) > 0) & steady_reaches(steady, address);
     }
-    for (uint32_t address = 0; address < graph->node_count; address++)
-        if (out_degree(graph, address) == 1 && found[address].all == 1 &&
-            steady_reaches(steady, address))
-            found[graph->target[graph->first[address]]].single_use++;
+    for (const uint32_t *sender = senders; sender < senders + count; sender++)
+        for (uint32_t edge = graph->first[*sender]; edge < graph->first[*sender + 1]; edge++)
+            found[graph->target[edge]].all++;
+    for (const uint32_t *sender = senders; sender < senders + count; sender++)
+        found[graph->target[graph->first[*sender]]].single_use +=
+            (out_degree(graph, *sender) == 1) & (found[*sender].all == 1);
+    memory_free(senders);
     return found;
 }
 
