@@ -75,7 +75,8 @@ static bool write_transfers(Context *cx, LedgerWriter *ledger, void *arg) {
     for (size_t i = 0; run && i < request->file_count; i++) {
         Importer *importer =
             importer_for_transfers(run, request->files[i].name, RULES[request->options.duplicates]);
-        FileFacts facts = {0};
+        FileFacts facts = {.part_of = request->options.part_of,
+                           .is_sample = request->options.sampled == 1};
         if (!importer || !feed_importer(cx, import, request->files[i], importer, &facts) ||
             !importer_finish(importer, &facts))
             return false;

@@ -75,6 +75,12 @@ ImportRun *import_begin(Context *parent, LedgerWriter *ledger) {
     return run;
 }
 
+static void name_record(ImportRecord *record, const char *name) {
+    size_t size = strlen(name), kept = MIN(size, FILE_NAME_SIZE - 1);
+    memset(record->name, 0, sizeof record->name);
+    memcpy(record->name, name + size - kept, kept);
+}
+
 static Importer *importer_new(ImportRun *run, const char *file) {
     Context *cx = context_child(run->cx);
     Dictionary *dictionary = run->dictionary;
@@ -90,8 +96,7 @@ static Importer *importer_new(ImportRun *run, const char *file) {
                            .survivors.cx = cx,
                            .first_ends.cx = cx};
     importer->record.time = importer->record.block = EMPTY_SPAN;
-    size_t size = strlen(file), kept = MIN(size, FILE_NAME_SIZE - 1);
-    memcpy(importer->record.name, file + size - kept, kept);
+    name_record(&importer->record, file);
     return importer;
 }
 
@@ -318,7 +323,13 @@ static bool write_rest(Importer *importer) {
 static void complete_record(Importer *importer, const FileFacts *facts) {
     ImportRecord *record = &importer->record;
     record->hash = facts->hash;
-    if (facts->at_row_cap) record->flags |= IMPORT_AT_ROW_CAP;
+    if (facts->part_of) {
+        name_record(record, facts->part_of);
+        record->flags |= IMPORT_IN_PARTS;
+    } else if (facts->at_row_cap) {
+        record->flags |= IMPORT_AT_ROW_CAP;
+    }
+    if (facts->is_sample) record->flags |= IMPORT_IS_SAMPLE;
     if (facts->token) sqlite3_snprintf(sizeof record->token, record->token, "%s", facts->token);
     for (uint32_t end = 0; end < importer->first_ends.count; end++) {
         Key wallet = key_table_get(&importer->first_ends, end);
@@ -338,7 +349,7 @@ bool importer_finish(Importer *importer, const FileFacts *facts) {
     run->has_transfers |= !importer->is_snapshot;
     run->counts.added += record->added;
     run->counts.duplicates += record->rows - record->added;
-    if (*record->wallet && !run->counts.note)
+    if (*record->wallet && !facts->part_of && !run->counts.note)
         run->counts.note = text_format(run->cx, "%s has one wallet, %s, in every row",
                                        import_short_name(record), record->wallet);
     import_log_add(run->store, record);

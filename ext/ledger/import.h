@@ -45,6 +45,9 @@ typedef struct {
     uint64_t hash;     /* of its bytes */
     const char *token; /* the one whose rows were taken, normalised, if the file says */
     bool at_row_cap;   /* it has exactly as many rows as its explorer will export */
+    /* What the user says of it. */
+    const char *part_of; /* the name of a whole whose parts leave nothing out between them */
+    bool is_sample;      /* it has only some wallets' transfers */
 } FileFacts;
 
 bool importer_finish(Importer *importer, const FileFacts *facts);

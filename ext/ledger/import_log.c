@@ -1,5 +1,6 @@
 #include "ledger/import_log.h"
 
+#include "base/hash.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -16,7 +17,29 @@ ImportRecord *import_log_read(Store *store) {
     return all;
 }
 
+static void join_part(ImportRecord *whole, const ImportRecord *part) {
+    if (!whole->rows)
+        memcpy(whole->wallet, part->wallet, sizeof whole->wallet);
+    else if (part->rows && strcmp(whole->wallet, part->wallet) != 0)
+        memset(whole->wallet, 0, sizeof whole->wallet);
+    if (*part->token) memcpy(whole->token, part->token, sizeof whole->token);
+    whole->hash = checksum(&part->hash, sizeof part->hash, whole->hash);
+    whole->flags |= part->flags;
+    whole->rows += part->rows;
+    whole->added += part->added;
+    span_include(&whole->time, part->time.first);
+    span_include(&whole->time, part->time.last);
+    span_include(&whole->block, part->block.first);
+    span_include(&whole->block, part->block.last);
+}
+
 bool import_log_add(Store *store, const ImportRecord *record) {
+    ImportRecord *all = record->flags & IMPORT_IN_PARTS ? import_log_read(store) : NULL;
+    for (int64_t i = 0; all && i < store->state.imports; i++) {
+        if (!(all[i].flags & IMPORT_IN_PARTS) || strcmp(all[i].name, record->name) != 0) continue;
+        join_part(&all[i], record);
+        return store_put_copy(store, SHADOW_IMPORTS, i + 1, &all[i], sizeof *all);
+    }
     return store_put_copy(store, SHADOW_IMPORTS, ++store->state.imports, record, sizeof *record);
 }
 
@@ -107,13 +130,22 @@ static void note_row_cap(const Timeline *line, Text *notes) {
 
 static void note_wallets(const Timeline *line, Text *notes) {
     const char *first = line->records[line->files[0]].wallet;
+    const ImportRecord *sample = NULL;
     bool several = false;
     for (uint32_t i = 0; i < line->count; i++) {
-        const char *wallet = line->records[line->files[i]].wallet;
-        if (!*wallet) return;
-        several |= strcmp(wallet, first) != 0;
+        const ImportRecord *record = &line->records[line->files[i]];
+        if (record->flags & IMPORT_IS_SAMPLE)
+            sample = record;
+        else if (!*record->wallet)
+            return;
+        several |= strcmp(record->wallet, first) != 0;
     }
-    if (several)
+    if (sample)
+        text_add_item(notes, "; ",
+                      "%s holds only a sample of wallets, so others may seem to keep what they "
+                      "passed on",
+                      import_short_name(sample));
+    else if (several)
         text_add_item(notes, "; ",
                       "each imported file has one wallet in every row, so these are "
                       "some wallets' transfers, not the token's");

@@ -5,7 +5,8 @@
 #include "base/span.h"
 #include "ledger/store.h"
 
-enum { IMPORT_IS_SNAPSHOT = 1, IMPORT_AT_ROW_CAP = 2, FILE_NAME_SIZE = 256 };
+enum { IMPORT_IS_SNAPSHOT = 1, IMPORT_AT_ROW_CAP = 2, IMPORT_IN_PARTS = 4, IMPORT_IS_SAMPLE = 8 };
+enum { FILE_NAME_SIZE = 256 };
 /* In fewer rows, one address in all of them says nothing. */
 enum { FEWEST_WALLET_ROWS = 3 };
 
@@ -20,7 +21,7 @@ typedef struct {
 
 /* All of them, in order: the state says how many. */
 ImportRecord *import_log_read(Store *store);
-/* The caller saves the state. */
+/* A part joins the record of the earlier parts with its name. The caller saves the state. */
 bool import_log_add(Store *store, const ImportRecord *record);
 /* Without its directory, for notes. */
 const char *import_short_name(const ImportRecord *record);

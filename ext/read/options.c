@@ -50,6 +50,8 @@ static const Option OPTIONS[] = {
     {"decimal_mark", TRANSFERS | BALANCES, AT(decimal_mark), "point|comma"},
     {"wrapped", TRANSFERS, AT(wrapped), "yes|no"},
     {"duplicates", TRANSFERS | ONLY_IMPORT, AT(duplicates), "keep|skip"},
+    {"part_of", TRANSFERS | ONLY_IMPORT, AT(part_of)},
+    {"sampled", TRANSFERS | ONLY_IMPORT, AT(sampled), "yes|no"},
     {"as_of", BALANCES | ONLY_IMPORT, AT(as_of)},
     {"kind", LABELS, AT(kind)},
     {"scope", LABELS, AT(scope), "all|ledger"},

@@ -19,12 +19,13 @@ typedef struct {
     Subject subject;
     const char *columns[FIELD_COUNT];
     const char *from_constant, *to_constant, *token, *filter_value, *kind, *encoding;
-    const char *as_of, *block_times_name, *decimals_text;
+    const char *as_of, *part_of, *block_times_name, *decimals_text;
     int units;        /* 1 for base units, 2 for tokens */
     int date_order;   /* a DateOrder */
     int decimal_mark; /* 1 for a point, 2 for a comma */
     int wrapped;      /* a Wrapped */
     int duplicates;   /* 1 to keep, 2 to skip */
+    int sampled;      /* 1 for yes, 2 for no */
     int scope;        /* 1 for all ledgers, 2 for one */
 
     /* Set by the caller. */
