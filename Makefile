@@ -7,6 +7,7 @@
 #
 # Slower checks, which install what they need (docs/hosts.md):
 # test-portable test-aarch64 test-newest test-git test-node test-datasette test-spark test-trino
+# test-anvil
 
 PREFIX ?= /usr/local
 BUILD ?= build/release
@@ -101,7 +102,7 @@ sanitize: $(TEST_TOOLS)
 	@$(MAKE) $(call variant,sanitize) LINK_CHECK=-Wl,-z,nodelete CFLAGS='-O1 -g1 $(SANITIZERS)' \
 	    TEST_ENVIRONMENT='TEST_TCLSH="env LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) tclsh"'
 
-SLOW_TESTS := test-git test-node test-datasette test-spark test-trino
+SLOW_TESTS := test-anvil test-git test-node test-datasette test-spark test-trino
 .PHONY: test-portable test-aarch64 test-newest $(SLOW_TESTS)
 test-portable: $(TEST_TOOLS)
 	@$(MAKE) $(call variant,portable) CFLAGS='-O1 -DCHAINCONC_PORTABLE'
@@ -154,6 +155,7 @@ lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
 	$(BLACK) --check --diff $(PYTHON_FILES)
 	pyflakes3 $(PYTHON_FILES)
+	mypy --strict --cache-dir build/mypy examples/collector
 	shellcheck $(SHELL_FILES)
 
 build/lint/%.ok: % .clang-tidy
@@ -174,17 +176,23 @@ bench: $(LIBRARY) $(GENERATOR)
 
 INSTALLED := $(DESTDIR)$(PREFIX)
 LDCONFIG ?= $(if $(DESTDIR),true,ldconfig)
+COLLECTOR := lib/chainconc/collector
 install: $(LIBRARY) $(ARCHIVE)
 	install -D -m 755 $(LIBRARY) '$(INSTALLED)/lib/libchainconc.so'
 	install -D -m 644 $(ARCHIVE) '$(INSTALLED)/lib/libchainconc.a'
 	install -D -m 644 include/chainconc.h '$(INSTALLED)/include/chainconc.h'
 	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' ext/hosts/chainconc.pc.in | \
 	    install -D -m 644 /dev/stdin '$(INSTALLED)/lib/pkgconfig/chainconc.pc'
+	install -D -m 644 -t '$(INSTALLED)/$(COLLECTOR)' examples/collector/*.py
+	chmod 755 '$(INSTALLED)/$(COLLECTOR)/collect.py'
+	mkdir -p '$(INSTALLED)/bin'
+	ln -sf ../$(COLLECTOR)/collect.py '$(INSTALLED)/bin/chainconc-collect'
 	@$(LDCONFIG) 2>/dev/null || echo 'To load it by name, add $(PREFIX)/lib to LD_LIBRARY_PATH.'
 
 uninstall:
 	rm -f $(foreach file,lib/libchainconc.so lib/libchainconc.a include/chainconc.h \
-	    lib/pkgconfig/chainconc.pc,'$(INSTALLED)/$(file)')
+	    lib/pkgconfig/chainconc.pc bin/chainconc-collect,'$(INSTALLED)/$(file)')
+	rm -rf '$(INSTALLED)/$(COLLECTOR)'
 	@$(LDCONFIG) 2>/dev/null || true
 
 # The files that git tracks, as they stand in the work tree.
