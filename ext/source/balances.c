@@ -119,6 +119,19 @@ static bool roll(Tally *tally) {
                        tally);
 }
 
+/* A snapshot leaves out a mint source, whose true figure is minus the supply. From zero, undoing a
+ * mint would make it a holder, so it starts further below zero than the whole volume can lift it.
+ */
+static void sink_mint_sources(const Tally *tally) {
+    int limbs = tally->source->limbs;
+    for (uint32_t i = 0; i < tally->labels->count; i++) {
+        uint32_t id = tally->labels->items[i].id;
+        uint64_t *value = tally->values + (size_t)id * limbs;
+        if (sum_is_zero(value, limbs) && tally_is_mint(tally, id))
+            value[limbs - 1] = (uint64_t)(INT64_MIN / 2);
+    }
+}
+
 bool tally_take(Tally *tally, int snapshot) {
     Source *source = tally->source;
     const SourceState *state = source->state;
@@ -133,10 +146,11 @@ bool tally_take(Tally *tally, int snapshot) {
         tally->snapshot = snapshot_is_dated(chosen) ? chosen : NULL;
     }
     tally->values = NEW_ZEROED(source->cx, uint64_t, (size_t)source->address_count * source->limbs);
-    return tally->values &&
-           (!tally->holdings || scan_chunks(source, tally->holdings, &ALL_TRANSFERS, WITH_VALUE,
-                                            add_holdings, tally)) &&
-           (!tally_rolls(tally) || roll(tally));
+    if (!tally->values || (tally->holdings && !scan_chunks(source, tally->holdings, &ALL_TRANSFERS,
+                                                           WITH_VALUE, add_holdings, tally)))
+        return false;
+    if (tally->snapshot) sink_mint_sources(tally);
+    return !tally_rolls(tally) || roll(tally);
 }
 
 bool tally_is_mint(const Tally *tally, uint32_t id) {
@@ -233,7 +247,7 @@ static Balances settle(Tally *tally) {
     int limbs = source->limbs;
     uint32_t *debtors = NULL, count = 0;
     size_t capacity = 0;
-    for (uint32_t id = 0; tally->applied && id < source->address_count; id++) {
+    for (uint32_t id = 0; tally_rolls(tally) && id < source->address_count; id++) {
         uint64_t *value = tally->values + (size_t)id * limbs;
         if (tally_forgives(tally, id)) sum_clear(value, limbs);
         if (!sum_is_negative(value, limbs)) continue;
