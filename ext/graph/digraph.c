@@ -16,6 +16,16 @@ uint32_t *digraph_build(Context *cx, uint32_t node_count, uint32_t edge_count, c
     return keep_going(cx) ? place : NULL;
 }
 
+bool digraph_group(Context *cx, uint32_t group_count, uint32_t item_count, const uint32_t *group,
+                   Digraph *members) {
+    uint32_t *items = NEW(cx, uint32_t, item_count);
+    if (!items) return false;
+    for (uint32_t i = 0; i < item_count; i++) items[i] = i;
+    memory_free(digraph_build(cx, group_count, item_count, group, items, members));
+    memory_free(items);
+    return !failed(cx);
+}
+
 uint32_t *digraph_reverse(Context *cx, const Digraph *graph, Digraph *reversed) {
     uint32_t *tails = digraph_tails(cx, graph);
     if (!tails) return NULL;

@@ -17,6 +17,9 @@ static inline uint32_t out_degree(const Digraph *graph, uint32_t node) {
  * each has in `graph`, or NULL on failure. O(nodes + edges), as are the functions below. */
 uint32_t *digraph_build(Context *cx, uint32_t node_count, uint32_t edge_count, const uint32_t *from,
                         const uint32_t *to, Digraph *graph);
+/* From each of the groups to the items, ascending, that `group` puts in it. */
+bool digraph_group(Context *cx, uint32_t group_count, uint32_t item_count, const uint32_t *group,
+                   Digraph *members);
 /* Turns every edge round, which leaves targets ascending. Returns the same as digraph_build. */
 uint32_t *digraph_reverse(Context *cx, const Digraph *graph, Digraph *reversed);
 /* The same nodes with the edges that `keep` marks, in their order. */
