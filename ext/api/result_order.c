@@ -34,8 +34,9 @@ static int compare_ranks(void *arg, uint32_t a, uint32_t b) {
     return (a_key > b_key) - (a_key < b_key);
 }
 
-/* Stable sorts from the last criterion to the first. Sums that tie as doubles may still differ. */
-static bool sort_exactly(Call *call, uint32_t *rows, size_t count) {
+/* Stable sorts from the last criterion to the first. Sums whose keys are `tied` may still differ.
+ */
+static bool sort_exactly(Call *call, uint32_t *rows, size_t count, bool tied) {
     const Result *result = call->result;
     if (count < 2) return true;
     bool ties_show = result->wanted & ~(1ULL << result->rank_column);
@@ -43,6 +44,7 @@ static bool sort_exactly(Call *call, uint32_t *rows, size_t count) {
         if (result->columns[i].type == COLUMN_ADDRESS && result->cells[i].form == CELLS_IDS &&
             !source_sort_by_address(call->source, rows, count, result->cells[i].values))
             return false;
+    if (tied && result->cells[result->rank_column].form != CELLS_SUMS) return true;
     return sort_by(call->cx, rows, count, compare_ranks, call);
 }
 
@@ -92,7 +94,7 @@ uint32_t result_row_at(Call *call, size_t place) {
     if (place == result->untied) {
         size_t end = place + 1;
         while (end < result->sorted && result->keys[end] == result->keys[place]) end++;
-        if (!sort_exactly(call, result->order + place, end - place)) return NO_ID;
+        if (!sort_exactly(call, result->order + place, end - place, true)) return NO_ID;
         result->untied = end;
     }
     return result->order[place];
@@ -129,6 +131,6 @@ bool result_find_rows(Call *call, int column, sqlite3_value *address, RowList *f
         if (!RESERVE(call->cx, found->rows, found->capacity, found->count + 1)) return true;
         found->rows[found->count++] = row;
     }
-    if (result->rank_column >= 0) sort_exactly(call, found->rows, found->count);
+    if (result->rank_column >= 0) sort_exactly(call, found->rows, found->count, false);
     return true;
 }
