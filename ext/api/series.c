@@ -2,6 +2,7 @@
 #include "measure/series.h"
 
 #include "api/spec_arguments.h"
+#include "api/structure_call.h"
 #include "api/window_columns.h"
 
 #include <math.h>
@@ -49,6 +50,8 @@ static const char *const GRAPH_COLUMNS[] = {"txns",
                                             "retention_contaminated",
                                             "clean_retention",
                                             NULL};
+static const char *const BETWEENNESS_COLUMNS[] = {"betweenness_zero_frac", "gini_betweenness",
+                                                  NULL};
 
 static bool wants_any(const Call *call, const char *const *columns) {
     while (*columns && !result_wants(call, *columns)) columns++;
@@ -70,6 +73,8 @@ static void put_traffic(Call *call, const Traffic *traffic) {
     put_real(call, "single_receipt_share",
              traffic->recipients ? (double)traffic->single_receipts / (double)traffic->recipients
                                  : NAN);
+    put_real(call, "betweenness_zero_frac", traffic->betweenness_zeros);
+    put_real(call, "gini_betweenness", traffic->betweenness_gini);
     put_integer(call, "is_outlier", traffic->is_outlier);
     put_real(call, "top_k_retention", traffic->retention);
     put_integer(call, "retention_contaminated", traffic->is_contaminated);
@@ -81,10 +86,12 @@ static void flows(Call *call, const Spec *spec) {
     specs[1].direction = spec->direction == FLOW_OUT ? FLOW_IN : FLOW_OUT;
     size_t count = 1 + wants_any(call, SIDE_COLUMNS[specs[1].direction]);
     Study *study = call_study(call, specs, count, WITH_COUNT);
+    bool with_betweenness = wants_any(call, BETWEENNESS_COLUMNS);
+    SeriesOptions options = {with_betweenness || wants_any(call, GRAPH_COLUMNS), with_betweenness,
+                             (uint32_t)argument_integer(call, "pivots"),
+                             argument_integer(call, "seed")};
     FlowSeries series;
-    if (!study || !call_read_study(call, study) ||
-        !flow_series(study, wants_any(call, GRAPH_COLUMNS), &series))
-        return;
+    if (!study || !call_read_study(call, study) || !flow_series(study, &options, &series)) return;
     const Windows *windows = spec_has_windows(spec) ? &study->flows.windows : &ONE_WINDOW;
     for (size_t window = 0; window < windows->count && keep_going(call->cx); window++) {
         add_row(call, windows, window, &series.rows[window]);
@@ -97,7 +104,8 @@ static void series(Call *call) {
     if (spec) (spec->layer == LAYER_FLOW ? flows : ownership)(call, spec);
 }
 
-static const Argument ARGUMENTS[] = {SOURCE_ARGUMENT, SPEC_ARGUMENTS, {NULL}};
+static const Argument ARGUMENTS[] = {
+    SOURCE_ARGUMENT, SPEC_ARGUMENTS, PIVOTS_ARGUMENT("200"), SEED_ARGUMENT, {NULL}};
 
 static const Column COLUMNS[] = {
     WINDOW_COLUMNS,
@@ -115,6 +123,10 @@ static const Column COLUMNS[] = {
     {"hhi_in", COLUMN_REAL, "flow: their HHI"},
     {"recipients", COLUMN_INTEGER, "flow: addresses that received a transfer"},
     {"single_receipt_share", COLUMN_REAL, "flow: the share of them that received exactly one"},
+    {"betweenness_zero_frac", COLUMN_REAL,
+     "flow: the share of nodes on no shortest path from a pivot"},
+    {"gini_betweenness", COLUMN_REAL,
+     "flow: the Gini of the others' betweenness; NULL if they are 1% or fewer"},
     {"is_outlier", COLUMN_INTEGER, "flow: 1 if nodes is over three times its median"},
     {"top_k_retention", COLUMN_REAL,
      "flow: the share of the 50 largest that were among them in the window before"},

@@ -22,6 +22,8 @@ typedef struct {
     double volume;                       /* in tokens */
     Figures sides[2];                    /* by direction */
     double retention;                    /* the share of the elite that was in the one before */
+    double betweenness_zeros;            /* the share of nodes whose betweenness is 0 */
+    double betweenness_gini;             /* among the others */
     bool is_outlier, is_contaminated;
 } Traffic;
 
@@ -31,6 +33,12 @@ typedef struct {
     Traffic *traffic;
 } FlowSeries;
 
+typedef struct {
+    bool with_graphs, with_betweenness; /* the second needs the first */
+    uint32_t pivots;
+    uint64_t seed;
+} SeriesOptions;
+
 /* For a study that has been read, of one flow specification and then the same in the other
  * direction. Without `with_graphs`, only the rows, volumes, sides and retention are set. */
-bool flow_series(const Study *study, bool with_graphs, FlowSeries *series);
+bool flow_series(const Study *study, const SeriesOptions *options, FlowSeries *series);

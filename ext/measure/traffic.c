@@ -1,6 +1,8 @@
 /* Flows over time: each window's size, its largest participants, and how many of them stay. */
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "graph/betweenness.h"
+#include "measure/inequality.h"
 #include "measure/ranks.h"
 #include "measure/series.h"
 #include "measure/window_graph.h"
@@ -12,6 +14,7 @@ enum { OUTLIER_FACTOR = 3 };
 typedef struct {
     Context *cx;
     const Study *study;
+    const SeriesOptions *options;
     FlowSeries *series;
     size_t count;
     uint32_t *order;       /* the windows, largest first */
@@ -67,6 +70,25 @@ static void find_leaders(Work *work, Context *scratch, size_t window, FlowSummer
     keep_leaders(work->cx, &all, roster.limbs, &work->leaders[window]);
 }
 
+/* A Gini among the last hundredth of the nodes would say more about the sample than the graph. */
+static void measure_betweenness(Context *cx, const WindowGraph *window,
+                                const SeriesOptions *options, Traffic *traffic) {
+    Digraph graph;
+    if (!window->node_count || !digraph_build(cx, window->node_count, window->edge_count,
+                                              window->from, window->to, &graph))
+        return;
+    double *scores = betweenness(cx, &graph, options->pivots, options->seed);
+    if (!scores) return;
+    size_t positive = 0;
+    for (uint32_t node = 0; node < graph.node_count; node++)
+        if (scores[node] > 0) scores[positive++] = scores[node];
+    traffic->betweenness_zeros = (double)(graph.node_count - positive) / graph.node_count;
+    Ranked ranked;
+    if (100 * positive > graph.node_count && sort_reals(cx, scores, positive) &&
+        ranked_summarise(NULL, scores, positive, &ranked))
+        traffic->betweenness_gini = population_gini(&(Population){.many = &ranked});
+}
+
 /* Every column that needs the window's graph is measured here, on any thread. */
 static void measure_graph(Work *work, Context *scratch, size_t window, FlowSummer *summer) {
     Traffic *traffic = &work->series->traffic[window];
@@ -84,6 +106,8 @@ static void measure_graph(Work *work, Context *scratch, size_t window, FlowSumme
     }
     traffic->recipients = recipients;
     traffic->single_receipts = single_receipts;
+    if (work->options->with_betweenness)
+        measure_betweenness(scratch, &graph, work->options, traffic);
 }
 
 static void run_task(void *arg, size_t task, int worker) {
@@ -191,13 +215,16 @@ static void copy_figures(const Study *study, const Outcome *outcomes, FlowSeries
         const Figures *figures = &outcomes->windows[window];
         series->rows[window] = (SeriesRow){*figures, NAN, notes[figures->participants > 0]};
         Traffic *traffic = &series->traffic[window];
-        *traffic = (Traffic){.sides = {NO_FIGURES, NO_FIGURES}, .retention = NAN};
+        *traffic = (Traffic){.sides = {NO_FIGURES, NO_FIGURES},
+                             .retention = NAN,
+                             .betweenness_zeros = NAN,
+                             .betweenness_gini = NAN};
         for (size_t i = 0; i < study->spec_count; i++)
             traffic->sides[study->specs[i].direction] = outcomes[i].windows[window];
     }
 }
 
-bool flow_series(const Study *study, bool with_graphs, FlowSeries *series) {
+bool flow_series(const Study *study, const SeriesOptions *options, FlowSeries *series) {
     Context *cx = study->source->cx, *scratch = context_child(cx);
     size_t count = study_window_count(study, study->specs);
     const Outcome *outcomes = study_outcomes(study);
@@ -206,12 +233,13 @@ bool flow_series(const Study *study, bool with_graphs, FlowSeries *series) {
     copy_figures(study, outcomes, series);
     Work work = {scratch,
                  study,
+                 options,
                  series,
                  count,
-                 .parts = 1 + with_graphs,
+                 .parts = 1 + options->with_graphs,
                  .leaders = NEW_ZEROED(scratch, Participants, count)};
-    bool done = work.leaders && (!with_graphs || find_pairs(&work)) && visit_windows(&work) &&
-                compare_elites(&work) && flag_outliers(&work);
+    bool done = work.leaders && (!options->with_graphs || find_pairs(&work)) &&
+                visit_windows(&work) && compare_elites(&work) && flag_outliers(&work);
     context_free(scratch);
     return done;
 }
