@@ -132,14 +132,14 @@ static const Column FEATURE_COLUMNS[] = {
 
 static const TableFunction TABLES[] = {
     {"pagerank", "Where a random walk along the payments spends its time, highest first.",
-     "SELECT address, score FROM pagerank('token') LIMIT 10", PAGERANK_ARGUMENTS, PAGERANK_COLUMNS,
+     "SELECT address, score FROM pagerank('sample') LIMIT 10", PAGERANK_ARGUMENTS, PAGERANK_COLUMNS,
      .run = run_pagerank},
     {"betweenness", "Who lies on the shortest payment paths between others, highest first.",
-     "SELECT address, score FROM betweenness('token', 0) LIMIT 10", BETWEENNESS_ARGUMENTS,
+     "SELECT address, score FROM betweenness('sample', 0) LIMIT 10", BETWEENNESS_ARGUMENTS,
      BETWEENNESS_COLUMNS, .run = run_betweenness},
     {"node_features",
      "Seven measures of each address's position, and its balance; most counterparties first.",
-     "SELECT * FROM node_features('token') WHERE top_n = 10000 LIMIT 10", FEATURE_ARGUMENTS,
+     "SELECT * FROM node_features('sample') WHERE top_n = 10000 LIMIT 10", FEATURE_ARGUMENTS,
      FEATURE_COLUMNS, .run = node_features},
     {NULL},
 };

@@ -139,11 +139,11 @@ static const Column COMPONENT_COLUMNS[] = {
 
 static const TableFunction TABLES[] = {
     {"graph_communities", "Groups of addresses that deal mostly with each other, largest first.",
-     "SELECT DISTINCT community, size, modularity FROM graph_communities('token') LIMIT 10",
+     "SELECT DISTINCT community, size, modularity FROM graph_communities('sample') LIMIT 10",
      COMMUNITY_ARGUMENTS, COMMUNITY_COLUMNS, .run = graph_communities},
     {"graph_components", "The connected components of the graph, largest first.",
-     "SELECT DISTINCT component, size FROM graph_components('token') LIMIT 10", COMPONENT_ARGUMENTS,
-     COMPONENT_COLUMNS, .run = graph_components},
+     "SELECT DISTINCT component, size FROM graph_components('sample') LIMIT 10",
+     COMPONENT_ARGUMENTS, COMPONENT_COLUMNS, .run = graph_components},
     {NULL},
 };
 

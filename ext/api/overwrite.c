@@ -136,7 +136,7 @@ static const TableFunction TABLES[] = {
     {"overwrite_effect",
      "What is lost and changed when a pair's last transfer overwrites the earlier ones, as it does "
      "when a graph library is given one edge for each transfer.",
-     "SELECT * FROM overwrite_effect('token')", ARGUMENTS, COLUMNS, .run = overwrite_effect},
+     "SELECT * FROM overwrite_effect('sample')", ARGUMENTS, COLUMNS, .run = overwrite_effect},
     {NULL},
 };
 

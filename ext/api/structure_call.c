@@ -14,6 +14,7 @@ GraphCall *graph_select(Call *call, unsigned parts, unsigned columns) {
     graph->options = read_options(call, parts);
     bool needs_rows = graph->options.keep_last || parts & EDGE_LASTS;
     columns |= structure_columns(&graph->options) | (needs_rows ? WITH_COUNT : 0);
+    if (argument_text(call, "balances")) columns |= WITH_VALUE;
     Source *source = graph->source = call_source(call, columns);
     if (!source || !call_selection(call, &graph->selection)) return NULL;
     if (needs_rows && source->has_counts) {
@@ -42,6 +43,8 @@ GraphCall *graph_open(Call *call, unsigned parts) {
 
 double *graph_balances(Call *call, const GraphCall *graph, const char **note) {
     const Structure *structure = &graph->structure;
+    *note = "balances need a value column, or a table of them as the argument balances";
+    if (!graph->source->has_values && argument_is(call, "balances", "auto")) return NULL;
     const Balances *balances =
         source_balances(graph->source, graph->labels, graph->selection.until);
     *note = !balances ? NULL : balances->values ? balances->note : balances->refusal;

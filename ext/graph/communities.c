@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { LEIDEN_ROUNDS = 2, EDGES_PER_POLL = 1 << 16 };
+enum { LEIDEN_ROUNDS = 2, EDGES_PER_POLL = 1 << 16, LOOK_AHEAD = 4 };
 /* A move must gain this part of the node's strength, so that rounding cannot cause a cycle. */
 static const double LEAST_GAIN = 1e-10;
 
@@ -56,7 +56,7 @@ static uint32_t gather_links(Optimiser *optimiser, uint32_t node, const uint32_t
     for (uint32_t edge = graph->first[node], end = graph->first[node + 1]; edge < end; edge++) {
         uint32_t other = touched[count] = group[graph->target[edge]];
         count += link[other] < 0;
-        link[other] = MAX(link[other], 0) + weights[edge];
+        link[other] = MAX(link[other], 0) + (weights ? weights[edge] : 1);
     }
     return count;
 }
@@ -103,6 +103,15 @@ static void tally_communities(Optimiser *optimiser) {
         if (!optimiser->size[i]) optimiser->empty[optimiser->empty_count++] = i;
 }
 
+static inline void prefetch_nodes(const Network *network, const uint32_t *coming) {
+    uint32_t soon = coming[LOOK_AHEAD], edge = network->graph.first[soon];
+    __builtin_prefetch(&network->graph.first[coming[2 * LOOK_AHEAD]]);
+    __builtin_prefetch(&network->strength[soon]);
+    __builtin_prefetch(&network->graph.target[edge]);
+    __builtin_prefetch(&network->graph.target[edge] + 15);
+    if (network->weights) __builtin_prefetch(&network->weights[edge]);
+}
+
 /* Visits every node in random order, and again whenever a neighbour moves elsewhere. */
 static bool move_nodes(Optimiser *optimiser) {
     const Digraph *graph = &optimiser->network.graph;
@@ -114,14 +123,16 @@ static bool move_nodes(Optimiser *optimiser) {
     for (uint32_t head = 0, tail = count; head != tail; head = head == count ? 0 : head + 1) {
         uint32_t node = queue[head];
         queued[node] = false;
+        if (head + 2 * LOOK_AHEAD < count) prefetch_nodes(&optimiser->network, queue + head);
         if (!account_for(optimiser, node)) return false;
         if (!move_node(optimiser, node)) continue;
         for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
             uint32_t other = graph->target[edge];
-            if (queued[other] || community[other] == community[node]) continue;
-            queued[other] = true;
+            bool joins = !queued[other] & (community[other] != community[node]);
+            queued[other] |= joins;
             queue[tail] = other;
-            tail = tail == count ? 0 : tail + 1;
+            tail += joins;
+            if (tail > count) tail = 0;
         }
     }
     return true;
@@ -169,7 +180,7 @@ static bool refine(Optimiser *optimiser, Parts *parts) {
         double inside = 0;
         for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++)
             if (optimiser->community[graph->target[edge]] == optimiser->community[node])
-                inside += network->weights[edge];
+                inside += network_weight(network, edge);
         parts->of[node] = node;
         parts->strength[node] = network->strength[node];
         parts->outward[node] = inside;
@@ -249,8 +260,7 @@ static bool optimise(Context *cx, const Network *network, const CommunityOptions
     }
     for (int round = 0; round < (options->leiden ? LEIDEN_ROUNDS : 1); round++)
         if (!improve(&optimiser, network, &parts, found)) return false;
-    found->modularity =
-        network_modularity(cx, network, found->of, found->count, options->resolution);
+    found->modularity = network_modularity(&optimiser.network, options->resolution);
     return !failed(cx);
 }
 

@@ -3,48 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-/* Edges in no order, some of them between the same two nodes. */
+/* Writes a network's rows in order, with one edge for each neighbour. */
 typedef struct {
-    uint32_t count, *from, *to;
-    double *weights;
-} EdgeList;
+    uint32_t *target;
+    double *weights; /* may be NULL */
+    uint32_t *slot;  /* by neighbour: the latest edge to it, plus one */
+    uint32_t begin, end;
+} RowWriter;
 
-static bool list_init(Context *cx, size_t room, EdgeList *list) {
-    *list = (EdgeList){0, NEW(cx, uint32_t, room), NEW(cx, uint32_t, room), NEW(cx, double, room)};
-    return !failed(cx);
-}
-
-static inline void list_add(EdgeList *list, uint32_t from, uint32_t to, double weight) {
-    list->from[list->count] = from;
-    list->to[list->count] = to;
-    list->weights[list->count++] = weight;
-}
-
-/* Makes the list the network's edges, one for each pair, with the weights summed if `add`. */
-static bool adopt_edges(Context *cx, Context *scratch, const EdgeList *list, uint32_t count,
-                        bool add, Network *network) {
-    Digraph *graph = &network->graph;
-    uint32_t *place = digraph_build(cx, count, list->count, list->from, list->to, graph);
-    double *weights = network->weights = NEW(cx, double, list->count);
-    uint32_t *slot = NEW_ZEROED(scratch, uint32_t, count), kept = 0; /* the latest edge, plus one */
-    if (failed(cx)) return false;
-    for (uint32_t i = 0; i < list->count; i++) weights[place[i]] = list->weights[i];
-    memory_free(place);
-    for (uint32_t node = 0, edge = 0; node < count; node++) {
-        uint32_t begin = graph->first[node] = kept;
-        for (; edge < graph->first[node + 1]; edge++) {
-            uint32_t to = graph->target[edge];
-            if (slot[to] <= begin) {
-                graph->target[kept] = to;
-                weights[kept] = weights[edge];
-                slot[to] = ++kept;
-            } else if (add) {
-                weights[slot[to] - 1] += weights[edge];
-            }
-        }
+static inline void write_edge(RowWriter *row, uint32_t to, double weight) {
+    if (row->slot[to] <= row->begin) {
+        row->target[row->end] = to;
+        if (row->weights) row->weights[row->end] = weight;
+        row->slot[to] = ++row->end;
+    } else if (row->weights) {
+        row->weights[row->slot[to] - 1] += weight;
     }
-    graph->first[count] = graph->edge_count = kept;
-    return keep_going(cx);
 }
 
 #define SEVERAL (NO_ID - 1)
@@ -82,76 +56,108 @@ static uint32_t number_hosts(const uint32_t *host, uint32_t node_count, uint32_t
     return count;
 }
 
-/* An edge to a leaf adds to its host's strength, and the others go to the list. */
-static void sort_out_edges(const Digraph *graph, const double *weights, const uint32_t *host,
-                           const uint32_t *number, double *strength, EdgeList *list) {
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        if (!weights && host[node] != SEVERAL) strength[number[node]] += 2;
+/* Lists each edge between two hosts at both its ends. An edge to a leaf only adds strength. */
+static bool list_both_ways(Context *cx, const Digraph *graph, const double *weights,
+                           const uint32_t *number, Network *network) {
+    uint32_t count = network->graph.node_count;
+    uint32_t *first = network->graph.first = NEW_ZEROED(cx, uint32_t, (size_t)count + 2);
+    if (!first) return false;
+    for (uint32_t node = 0; node < graph->node_count; node++)
         for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
             uint32_t from = number[node], to = number[graph->target[edge]];
             if (from != to) {
-                list_add(list, from, to, weights ? weights[edge] : 1);
-                list_add(list, to, from, weights ? weights[edge] : 1);
+                first[from + 2]++;
+                first[to + 2]++;
             } else if (weights && graph->target[edge] != node) {
-                strength[from] += 2 * weights[edge];
+                network->strength[from] += 2 * weights[edge];
             }
         }
+    for (uint32_t node = 0; node < count; node++) first[node + 2] += first[node + 1];
+    uint32_t *target = network->graph.target = NEW(cx, uint32_t, first[count + 1]);
+    if (weights) network->weights = NEW(cx, double, first[count + 1]);
+    if (!keep_going(cx)) return false;
+    for (uint32_t node = 0; node < graph->node_count; node++)
+        for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
+            uint32_t from = number[node], to = number[graph->target[edge]];
+            if (from == to) continue;
+            uint32_t there = first[from + 1]++, back = first[to + 1]++;
+            target[there] = to;
+            target[back] = from;
+            if (weights) network->weights[there] = network->weights[back] = weights[edge];
+        }
+    return keep_going(cx);
+}
+
+/* In place. Completes the strengths, too. */
+static bool merge_repeats(Context *cx, Network *network) {
+    Digraph *graph = &network->graph;
+    RowWriter row = {graph->target, network->weights,
+                     .slot = NEW_ZEROED(cx, uint32_t, graph->node_count)};
+    if (!row.slot) return false;
+    for (uint32_t node = 0, edge = 0; node < graph->node_count; node++) {
+        graph->first[node] = row.begin = row.end;
+        for (; edge < graph->first[node + 1]; edge++)
+            write_edge(&row, graph->target[edge], network_weight(network, edge));
+        for (uint32_t kept = row.begin; kept < row.end; kept++)
+            network->strength[node] += network_weight(network, kept);
+        network->total += network->strength[node];
     }
+    graph->first[graph->node_count] = graph->edge_count = row.end;
+    memory_free(row.slot);
+    return keep_going(cx);
 }
 
 uint32_t *network_build(Context *cx, const Digraph *graph, const double *weights, bool fold_leaves,
                         Network *network) {
-    Context *scratch = context_child(cx);
-    if (!scratch) return NULL;
-    uint32_t *host = find_hosts(scratch, graph, fold_leaves);
+    uint32_t *host = find_hosts(cx, graph, fold_leaves);
     uint32_t *number = NEW(cx, uint32_t, graph->node_count);
-    EdgeList list;
-    if (!list_init(scratch, 2 * (size_t)graph->edge_count, &list) || !keep_going(cx)) return NULL;
+    if (!keep_going(cx)) return NULL;
     uint32_t count = number_hosts(host, graph->node_count, number);
-    *network = (Network){.strength = NEW_ZEROED(cx, double, count)};
+    *network = (Network){.graph.node_count = count, .strength = NEW_ZEROED(cx, double, count)};
     if (!network->strength) return NULL;
-    sort_out_edges(graph, weights, host, number, network->strength, &list);
-    if (!adopt_edges(cx, scratch, &list, count, weights != NULL, network)) return NULL;
-    const uint32_t *first = network->graph.first;
-    for (uint32_t node = 0; node < count; node++) {
-        for (uint32_t edge = first[node]; edge < first[node + 1]; edge++)
-            network->strength[node] += network->weights[edge];
-        network->total += network->strength[node];
-    }
-    context_free(scratch);
-    return number;
+    for (uint32_t node = 0; !weights && node < graph->node_count; node++)
+        if (host[node] != SEVERAL) network->strength[number[node]] += 2;
+    memory_free(host);
+    return list_both_ways(cx, graph, weights, number, network) && merge_repeats(cx, network)
+               ? number
+               : NULL;
 }
 
 bool network_contract(Context *cx, const Network *network, const uint32_t *group, uint32_t count,
                       Network *contracted) {
     const Digraph *graph = &network->graph;
-    Context *scratch = context_child(cx);
-    *contracted = (Network){.strength = NEW_ZEROED(cx, double, count), .total = network->total};
-    EdgeList list;
-    if (!scratch || !list_init(scratch, graph->edge_count, &list)) return false;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        contracted->strength[group[node]] += network->strength[node];
-        for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++)
-            if (group[graph->target[edge]] != group[node])
-                list_add(&list, group[node], group[graph->target[edge]], network->weights[edge]);
+    size_t most = MIN(graph->edge_count, (size_t)count * count);
+    uint32_t *first = NEW(cx, uint32_t, (size_t)count + 1);
+    double *strength = NEW_ZEROED(cx, double, count);
+    RowWriter row = {NEW(cx, uint32_t, most), NEW(cx, double, most),
+                     .slot = NEW_ZEROED(cx, uint32_t, count)};
+    Digraph members;
+    if (failed(cx) || !digraph_group(cx, count, graph->node_count, group, &members)) return false;
+    for (uint32_t from = 0; from < count; from++) {
+        first[from] = row.begin = row.end;
+        for (uint32_t i = members.first[from]; i < members.first[from + 1]; i++) {
+            uint32_t node = members.target[i];
+            if ((uint16_t)i == 0 && !keep_going(cx)) return false;
+            strength[from] += network->strength[node];
+            for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++)
+                if (group[graph->target[edge]] != from)
+                    write_edge(&row, group[graph->target[edge]], network_weight(network, edge));
+        }
     }
-    bool ok = adopt_edges(cx, scratch, &list, count, true, contracted);
-    context_free(scratch);
-    return ok;
+    first[count] = row.end;
+    *contracted =
+        (Network){{count, row.end, first, row.target}, row.weights, strength, network->total};
+    return true;
 }
 
-double network_modularity(Context *cx, const Network *network, const uint32_t *group,
-                          uint32_t count, double resolution) {
-    const Digraph *graph = &network->graph;
-    double *strength = NEW_ZEROED(cx, double, count), crossing = 0, expected = 0;
-    if (!strength || network->total == 0) return NAN;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        strength[group[node]] += network->strength[node];
-        for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++)
-            crossing += group[graph->target[edge]] != group[node] ? network->weights[edge] : 0;
+double network_modularity(const Network *network, double resolution) {
+    double crossing = 0, expected = 0;
+    if (network->total == 0) return NAN;
+    for (uint32_t edge = 0; edge < network->graph.edge_count; edge++)
+        crossing += network_weight(network, edge);
+    for (uint32_t node = 0; node < network->graph.node_count; node++) {
+        double share = network->strength[node] / network->total;
+        expected += share * share;
     }
-    for (uint32_t i = 0; i < count; i++)
-        expected += strength[i] / network->total * (strength[i] / network->total);
-    memory_free(strength);
     return 1 - crossing / network->total - resolution * expected;
 }

@@ -5,10 +5,14 @@
 
 typedef struct {
     Digraph graph;    /* each edge in both directions; no self-loops */
-    double *weights;  /* by edge */
+    double *weights;  /* by edge; NULL if each is 1 */
     double *strength; /* by node: the weighted degrees of its members, summed */
     double total;     /* of the strengths: twice the weight of all edges */
 } Network;
+
+static inline double network_weight(const Network *network, uint32_t edge) {
+    return network->weights ? network->weights[edge] : 1;
+}
 
 /* Forgets directions and self-loops. A pair's two weights are added; without `weights` each pair
  * has weight 1. With `fold_leaves`, a node that has one neighbour joins it. Returns each node's
@@ -18,6 +22,5 @@ uint32_t *network_build(Context *cx, const Digraph *graph, const double *weights
 /* One node for each of the `count` groups. */
 bool network_contract(Context *cx, const Network *network, const uint32_t *group, uint32_t count,
                       Network *contracted);
-/* Of the `count` groups; NaN if no edge has weight, or on failure. */
-double network_modularity(Context *cx, const Network *network, const uint32_t *group,
-                          uint32_t count, double resolution);
+/* With each node a community of its own. NaN if no edge has weight. */
+double network_modularity(const Network *network, double resolution);

@@ -3,9 +3,13 @@
  * only the rest, the core, is iterated. */
 #include "graph/pagerank.h"
 
+#include "base/parallel.h"
 #include "graph/forest.h"
 
 #include <math.h>
+#include <string.h>
+
+enum { BLOCK = 2048, STRIPES = 12 }; /* core nodes in a task; see sweep */
 
 /* Of what a node receives, `share` arrives at the core node `core`, which is NO_ID if none does. */
 typedef struct {
@@ -26,6 +30,9 @@ typedef struct {
     double *teleport; /* its own 1, and what arrives of its tree's */
     double *boost;    /* 1 / (1 - the part that returns to it directly) */
     double *leak;     /* the part that reaches no core node */
+    /* Row i of `senders` is that of the core node order[i]. Rows of one length come together, which
+     * lets the processor foresee where each ends. */
+    uint32_t *order;
     Digraph senders;
     double *parts; /* by edge of `senders` */
 } Ranking;
@@ -109,6 +116,25 @@ static void link_node(Ranking *ranking, uint32_t from, Digraph *links, double *p
     ranking->leak[from] = 1 - passed;
 }
 
+/* Sets `order`, within each block, and makes the links lead to rows. */
+static bool order_rows(Ranking *ranking, Digraph *links) {
+    enum { LONG_ROW = 31 };
+    uint32_t count = ranking->count, *key = NEW_ZEROED(ranking->cx, uint32_t, count);
+    if (!key) return false;
+    for (uint32_t edge = 0; edge < links->edge_count; edge++) key[links->target[edge]]++;
+    for (uint32_t node = 0; node < count; node++)
+        key[node] = node / BLOCK * (LONG_ROW + 1) + MIN(key[node], LONG_ROW);
+    Digraph groups;
+    if (!digraph_group(ranking->cx, (count / BLOCK + 1) * (LONG_ROW + 1), count, key, &groups))
+        return false;
+    uint32_t *row = key;
+    ranking->order = groups.target;
+    for (uint32_t i = 0; i < count; i++) row[ranking->order[i]] = i;
+    for (uint32_t edge = 0; edge < links->edge_count; edge++)
+        links->target[edge] = row[links->target[edge]];
+    return true;
+}
+
 static bool link_core(Ranking *ranking) {
     Context *cx = ranking->cx;
     uint32_t count = ranking->count, most = ranking->graph->edge_count;
@@ -119,6 +145,7 @@ static bool link_core(Ranking *ranking) {
     ranking->leak = NEW(cx, double, count);
     if (failed(cx)) return false;
     for (uint32_t from = 0; from < count; from++) link_node(ranking, from, &links, parts, slot);
+    if (!order_rows(ranking, &links)) return false;
     const uint32_t *place = digraph_reverse(cx, &links, &ranking->senders);
     ranking->parts = NEW(cx, double, links.edge_count);
     if (failed(cx)) return false;
@@ -127,53 +154,91 @@ static bool link_core(Ranking *ranking) {
     return true;
 }
 
-/* One Gauss-Seidel pass. Returns the L1 change, and adds to `*leaked` what then leaves the core. */
-static double sweep(const Ranking *ranking, double inflow, double *score, double *leaked) {
+typedef struct {
+    double change, leaked; /* in the L1 norm; what leaves the core afterwards */
+} Progress;
+
+typedef struct {
+    const Ranking *ranking;
+    double inflow, *score, *spare;
+    double *fresh; /* one of those two */
+    uint32_t first_block;
+    Progress *blocks;
+} Pass;
+
+static void update_block(void *arg, size_t task, int worker) {
+    (void)worker;
+    const Pass *pass = arg;
+    const Ranking *ranking = pass->ranking;
     const uint32_t *first = ranking->senders.first, *sender = ranking->senders.target;
-    const double *parts = ranking->parts;
-    double change = 0, lost = 0;
-    for (uint32_t node = 0; node < ranking->count; node++) {
-        double even = inflow * ranking->teleport[node], odd = 0;
-        uint32_t edge = first[node], end = first[node + 1];
+    const double *parts = ranking->parts, *score = pass->score;
+    uint32_t block = pass->first_block + (uint32_t)task;
+    Progress progress = {0, 0};
+    for (uint32_t row = block * BLOCK; row < MIN((block + 1) * BLOCK, ranking->count); row++) {
+        uint32_t node = ranking->order[row], edge = first[row], end = first[row + 1];
+        double even = pass->inflow * ranking->teleport[node], odd = 0;
         for (; edge + 1 < end; edge += 2) {
             even += parts[edge] * score[sender[edge]];
             odd += parts[edge + 1] * score[sender[edge + 1]];
         }
         if (edge < end) even += parts[edge] * score[sender[edge]];
         double fresh = (even + odd) * ranking->boost[node];
-        change += fabs(fresh - score[node]);
-        lost += fresh * ranking->leak[node];
-        score[node] = fresh;
+        progress.change += fabs(fresh - score[node]);
+        progress.leaked += fresh * ranking->leak[node];
+        pass->fresh[node] = fresh;
     }
-    *leaked += lost;
-    return change;
+    pass->blocks[block] = progress;
+}
+
+/* One Gauss-Seidel pass. A large core goes in stripes, whose blocks are updated at once from the
+ * scores as they stood before the stripe. */
+static Progress sweep(Pass *pass) {
+    uint32_t count = pass->ranking->count, blocks = (count + BLOCK - 1) / BLOCK;
+    uint32_t width = MAX(blocks / STRIPES, 1);
+    pass->fresh = width > 1 ? pass->spare : pass->score;
+    for (pass->first_block = 0; pass->first_block < blocks; pass->first_block += width) {
+        size_t begin = (size_t)pass->first_block * BLOCK, size = MIN(width * BLOCK, count - begin);
+        if (!parallel_for(pass->ranking->cx, (size + BLOCK - 1) / BLOCK, update_block, pass))
+            return (Progress){NAN, NAN};
+        if (width > 1) memcpy(pass->score + begin, pass->spare + begin, size * sizeof(double));
+    }
+    Progress total = {0, 0};
+    for (uint32_t block = 0; block < blocks; block++) {
+        total.change += pass->blocks[block].change;
+        total.leaked += pass->blocks[block].leaked;
+    }
+    return total;
 }
 
 /* Each pass teleports as much as the last one leaked, which removes the slowest error: that of the
  * total. A pass leaves a residual of at most damping * change; the error is at most the residual
  * over 1 - damping, and normalising at most doubles it. */
 static double *solve_core(const Ranking *ranking, double tolerance) {
-    double *score = NEW(ranking->cx, double, ranking->count);
-    if (!score || !ranking->count) return score;
-    double damping = ranking->damping, teleported = 0, leaked = 0;
-    for (uint32_t node = 0; node < ranking->count; node++) {
-        teleported += score[node] = ranking->teleport[node];
-        leaked += score[node] * ranking->leak[node];
+    Context *cx = ranking->cx;
+    uint32_t count = ranking->count;
+    Pass pass = {ranking, .score = NEW(cx, double, count), .spare = NEW(cx, double, count),
+                 .blocks = NEW(cx, Progress, count / BLOCK + 1)};
+    if (failed(cx)) return NULL;
+    if (!count) return pass.score;
+    double damping = ranking->damping, teleported = 0;
+    Progress last = {0, 0};
+    for (uint32_t node = 0; node < count; node++) {
+        teleported += pass.score[node] = ranking->teleport[node];
+        last.leaked += pass.score[node] * ranking->leak[node];
     }
-    double passes = 100 + 4 * log(tolerance * (1 - damping)) / log(MAX(damping, 0.5));
-    for (int pass = 0; pass < passes; pass++) {
-        double inflow = leaked / teleported;
-        leaked = 0;
-        double change = sweep(ranking, inflow, score, &leaked) / inflow;
-        double error = 2 * damping * change / (1 - damping) / ranking->graph->node_count;
+    int most = 100 + (int)(4 * log(tolerance * (1 - damping)) / log(MAX(damping, 0.5)));
+    for (int passes = 0; passes < most; passes++) {
+        pass.inflow = last.leaked / teleported;
+        last = sweep(&pass);
+        double error =
+            2 * damping / (1 - damping) * last.change / pass.inflow / ranking->graph->node_count;
         if (error <= tolerance) {
-            for (uint32_t node = 0; node < ranking->count; node++) score[node] /= inflow;
-            return score;
+            for (uint32_t node = 0; node < count; node++) pass.score[node] /= pass.inflow;
+            return pass.score;
         }
-        if (!report_progress(ranking->cx, "PageRank", MAX(log(error) / log(tolerance), 0)))
-            return NULL;
+        if (!report_progress(cx, "PageRank", MAX(log(error) / log(tolerance), 0))) return NULL;
     }
-    context_fail(ranking->cx, PLAIN_ERROR,
+    context_fail(cx, PLAIN_ERROR,
                  "PageRank does not converge to %g at a damping of %g; raise the tolerance or "
                  "lower the damping",
                  tolerance, damping);

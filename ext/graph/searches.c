@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { QUADS = 4, LANES = 4 * QUADS, VISITS_PER_POLL = 1 << 14 };
+enum { QUADS = 4, LANES = 4 * QUADS, VISITS_PER_POLL = 1 << 14, LOOK_AHEAD = 12 };
 typedef uint16_t Lanes; /* a bit for each */
 typedef double Quad __attribute__((vector_size(32), may_alias));
 typedef int64_t QuadBits __attribute__((vector_size(32)));
@@ -31,7 +31,7 @@ typedef struct {
 
 /* An edge on a shortest path of these lanes. */
 typedef struct {
-    uint32_t to;
+    uint32_t from, to;
     Lanes lanes;
 } Step;
 
@@ -41,10 +41,15 @@ typedef struct {
     Lanes lanes;
 } Visit;
 
+/* A sum that does not depend on the order of its terms, and so not on the threads. */
+typedef struct {
+    uint64_t whole, fraction; /* the latter in units of 2^-63 */
+} Fixed;
+
 typedef struct {
     Row *rows;
     Marks *marks;
-    Uint128 *earned; /* in units of 2^-64, so that sums do not depend on their order */
+    Fixed *earned;
     Visit *visits;
     Step *steps;
     size_t visit_count, visit_capacity, step_count, step_capacity;
@@ -75,10 +80,26 @@ static bool start_lanes(const Job *job, Worker *worker, const uint32_t *leaders,
     return true;
 }
 
+static inline void prefetch_row(const Row *row) {
+    __builtin_prefetch(row);
+    __builtin_prefetch(row->lane + LANES / 2);
+}
+
+/* A large level is listed again in ascending order, in which memory serves it much faster. */
+static void sort_level(Worker *worker, size_t begin, uint32_t classes) {
+    if (worker->visit_count - begin < classes / 32) return;
+    Visit *visit = worker->visits + begin;
+    for (uint32_t node = 0; node < classes; node++) {
+        visit->node = node;
+        visit += worker->marks[node].arriving != 0;
+    }
+}
+
 /* Closes the level that starts at the visit `begin`, and makes room for the next. */
 static bool close_level(const Job *job, Worker *worker, size_t begin) {
     const Digraph *graph = &job->searches->folding->graph;
     size_t edges = 0;
+    sort_level(worker, begin, graph->node_count);
     for (Visit *visit = worker->visits + begin; visit < worker->visits + worker->visit_count;
          visit++) {
         Marks *marks = &worker->marks[visit->node];
@@ -91,42 +112,48 @@ static bool close_level(const Job *job, Worker *worker, size_t begin) {
                    worker->visit_count + MIN(edges, graph->node_count) + 1);
 }
 
-VECTORISED static void go_out(const Job *job, Worker *worker, size_t begin, size_t end) {
-    const Folding *folding = job->searches->folding;
-    const uint32_t *first = folding->graph.first, *target = folding->graph.target;
-    Row *rows = worker->rows;
-    Marks *marks = worker->marks;
+static void find_steps(const Digraph *graph, Worker *worker, size_t begin, size_t end) {
+    const uint32_t *first = graph->first, *target = graph->target;
+    const Marks *marks = worker->marks;
     Step *steps = worker->steps, *last = steps + worker->step_count;
-    Visit *visits = worker->visits, *next = visits + worker->visit_count;
-    for (Visit *visit = visits + begin; visit < visits + end; visit++) {
+    for (Visit *visit = worker->visits + begin; visit < worker->visits + end; visit++) {
         uint32_t node = visit->node, lanes = visit->lanes;
-        Step *step = last;
-        visit->first_step = (uint32_t)(step - steps);
+        visit->first_step = (uint32_t)(last - steps);
         for (uint32_t edge = first[node], stop = first[node + 1]; edge < stop; edge++) {
             Lanes fresh = lanes & ~marks[target[edge]].seen;
-            *last = (Step){target[edge], fresh};
+            *last = (Step){node, target[edge], fresh};
             last += fresh != 0;
-        }
-        if (step == last) continue;
-        Quad paths[QUADS];
-        for (int q = 0; q < QUADS; q++) paths[q] = rows[node].quad[q] * folding->twins[node];
-        for (; step < last; step++) {
-            uint32_t to = step->to, fresh = step->lanes;
-            next->node = to;
-            next += !marks[to].arriving;
-            marks[to].arriving |= fresh;
-            for (int q = 0; q < QUADS; q++) rows[to].quad[q] += ONLY(paths[q], fresh, q);
         }
     }
     worker->step_count = last - steps;
-    worker->visit_count = next - visits;
+}
+
+VECTORISED static void take_steps(const uint32_t *twins, Worker *worker, size_t begin) {
+    Row *rows = worker->rows;
+    Marks *marks = worker->marks;
+    Visit *next = worker->visits + worker->visit_count;
+    const Step *end = worker->steps + worker->step_count;
+    for (const Step *step = worker->steps + begin; step < end; step++) {
+        if (end - step > LOOK_AHEAD) prefetch_row(&rows[step[LOOK_AHEAD].to]);
+        uint32_t from = step->from, to = step->to, lanes = step->lanes;
+        double copies = twins[from];
+        next->node = to;
+        next += !marks[to].arriving;
+        marks[to].arriving |= lanes;
+        for (int q = 0; q < QUADS; q++)
+            rows[to].quad[q] += ONLY(rows[from].quad[q] * copies, lanes, q);
+    }
+    worker->visit_count = next - worker->visits;
 }
 
 static bool search_outwards(const Job *job, Worker *worker) {
+    const Folding *folding = job->searches->folding;
     for (size_t begin = 0, end; begin < (end = worker->visit_count);) {
         if (!close_level(job, worker, begin)) return false;
         for (; begin < end; begin = MIN(begin + VISITS_PER_POLL, end)) {
-            go_out(job, worker, begin, MIN(begin + VISITS_PER_POLL, end));
+            size_t first_step = worker->step_count;
+            find_steps(&folding->graph, worker, begin, MIN(begin + VISITS_PER_POLL, end));
+            take_steps(folding->twins, worker, first_step);
             if (!keep_going(job->cx)) return false;
         }
     }
@@ -134,9 +161,11 @@ static bool search_outwards(const Job *job, Worker *worker) {
     return true;
 }
 
-static inline Uint128 fixed_point(double value) {
+static inline void fixed_add(Fixed *sum, double value) {
     int64_t whole = (int64_t)value;
-    return (Uint128)whole << 64 | (uint64_t)(int64_t)((value - (double)whole) * 0x1p63) << 1;
+    sum->fraction += (uint64_t)(int64_t)((value - (double)whole) * 0x1p63);
+    sum->whole += (uint64_t)whole + (sum->fraction >> 63);
+    sum->fraction &= INT64_MAX;
 }
 
 typedef struct {
@@ -155,10 +184,12 @@ VECTORISED static bool come_back(const Job *job, Worker *worker, Batch *batch, s
         uint32_t node = visit->node, lanes = visit->lanes;
         double twins = searches->folding->twins[node];
         Quad onward[QUADS] = {{0}}, earned = {0}, *row = rows[node].quad;
-        for (const Step *step = steps + visit->first_step; step < steps + visit[1].first_step;
-             step++)
+        if (at >= LOOK_AHEAD) prefetch_row(&rows[visit[-LOOK_AHEAD].node]);
+        for (size_t i = visit[1].first_step; i-- > visit->first_step;) {
+            if (i >= LOOK_AHEAD) prefetch_row(&rows[steps[i - LOOK_AHEAD].to]);
             for (int q = 0; q < QUADS; q++)
-                onward[q] += ONLY(rows[step->to].quad[q], step->lanes, q);
+                onward[q] += ONLY(rows[steps[i].to].quad[q], steps[i].lanes, q);
+        }
         Row targets;
         for (int q = 0; q < QUADS; q++) targets.quad[q] = batch->pivots.quad[q] * twins;
         uint32_t own = job->search_of[node] - batch->first;
@@ -174,7 +205,7 @@ VECTORISED static bool come_back(const Job *job, Worker *worker, Batch *batch, s
         }
         double total = (earned[0] + earned[2]) + (earned[1] + earned[3]);
         if (!(total < 0x1p63)) return false;
-        worker->earned[node] += fixed_point(total);
+        fixed_add(&worker->earned[node], total);
     }
     batch->reached = reached;
     return true;
@@ -190,11 +221,15 @@ static bool search_backwards(const Job *job, Worker *worker, Batch *batch) {
     return !failed(job->cx);
 }
 
-static void clear_visits(Worker *worker) {
+static void clear_visits(Worker *worker, size_t classes) {
+    if (worker->visit_count > classes / 2) {
+        memset(worker->rows, 0, classes * sizeof *worker->rows);
+        memset(worker->marks, 0, classes * sizeof *worker->marks);
+        return;
+    }
     for (size_t at = 0; at < worker->visit_count; at++) {
-        uint32_t node = worker->visits[at].node;
-        if (worker->marks[node].seen) worker->rows[node] = (Row){0};
-        worker->marks[node].seen = 0;
+        worker->rows[worker->visits[at].node] = (Row){0};
+        worker->marks[worker->visits[at].node].seen = 0;
     }
 }
 
@@ -202,11 +237,11 @@ static void run_batch(void *arg, size_t task, int number) {
     Job *job = arg;
     const Searches *searches = job->searches;
     Worker *worker = &job->workers[number];
+    size_t classes = searches->folding->graph.node_count;
     if (!worker->rows) {
-        size_t classes = searches->folding->graph.node_count;
         worker->rows = NEW_ZEROED(job->cx, Row, classes);
         worker->marks = NEW_ZEROED(job->cx, Marks, classes);
-        worker->earned = NEW_ZEROED(job->cx, Uint128, classes);
+        worker->earned = NEW_ZEROED(job->cx, Fixed, classes);
     }
     Batch batch = {.first = (uint32_t)task * LANES};
     uint32_t count = MIN(searches->count - batch.first, LANES);
@@ -217,12 +252,13 @@ static void run_batch(void *arg, size_t task, int number) {
         !search_backwards(job, worker, &batch))
         return;
     for (uint32_t i = 0; i < count; i++) searches->reached[leaders[i]] = batch.reached.lane[i];
-    clear_visits(worker);
+    clear_visits(worker, classes);
 }
 
 bool searches_run(Context *cx, const Searches *searches) {
     const Folding *folding = searches->folding;
     uint32_t classes = folding->graph.node_count;
+    int threads = thread_count(cx);
     Job job = {.cx = context_child(cx), .searches = searches};
     if (!job.cx || !(job.search_of = NEW(job.cx, uint32_t, classes))) return false;
     memset(job.search_of, 0xff, classes * sizeof *job.search_of);
@@ -231,9 +267,10 @@ bool searches_run(Context *cx, const Searches *searches) {
     if (!parallel_for(cx, (searches->count + LANES - 1) / LANES, run_batch, &job)) return false;
     for (uint32_t node = 0; node < classes; node++) {
         Uint128 sum = 0;
-        for (int i = 0; i < thread_count(cx); i++)
-            if (job.workers[i].earned) sum += job.workers[i].earned[node];
-        searches->dependency[node] = (double)sum * 0x1p-64;
+        for (const Worker *worker = job.workers; worker < job.workers + threads; worker++)
+            if (worker->earned)
+                sum += (Uint128)worker->earned[node].whole << 63 | worker->earned[node].fraction;
+        searches->dependency[node] = (double)sum * 0x1p-63;
     }
     context_free(job.cx);
     return true;

@@ -17,11 +17,10 @@ bool load_windows(Context *cx, Source *source, const Selection *selection, const
     if (!source_load(source, cx, selection, columns | period_columns(windows->period), transfers))
         return false;
     uint32_t count = (uint32_t)transfers->size;
-    uint32_t *window = NEW(cx, uint32_t, count), *row = NEW(cx, uint32_t, count);
-    if (!window || !row) return false;
+    uint32_t *window = NEW(cx, uint32_t, count);
+    if (!window) return false;
     windows_assign(windows, transfers, window);
-    for (uint32_t i = 0; i < count; i++) row[i] = i;
-    return digraph_build(cx, (uint32_t)windows->count, count, window, row, rows);
+    return digraph_group(cx, (uint32_t)windows->count, count, window, rows);
 }
 
 static void visit_window(void *arg, size_t window, int worker) {
