@@ -30,7 +30,9 @@ def sampled(bench, graph):
 def exact(bench, graph):
     rival_graph, count = graph.igraph(), len(graph.addresses)
     rival = bench.rival(rival_graph.betweenness, runs=1)
-    scores = bench.sqlite(graph.ledger, "SELECT address, score FROM betweenness('token', 0);", runs=1)
+    scores = bench.sqlite(
+        graph.ledger, "SELECT address, score FROM betweenness('token', 0);", runs=1
+    )
     paths = {str(address): score * (count - 1) * (count - 2) for address, score in scores.answer}
     bench.same("exact", [paths[address] for address in graph.addresses], rival.answer)
     ours = top_ten(bench, graph, 0)
