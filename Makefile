@@ -80,6 +80,10 @@ build/dense_chain: test/dense_chain.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $< -llapack
 
+build/%: test/%.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -pthread -o $@ $< -lsqlite3
+
 docs: $(LIBRARY)
 	sqlite3 -bail :memory: '.load ./libchainconc' '.read docs/reference.sql' >docs/reference.md
 
@@ -89,7 +93,7 @@ demo: $(LIBRARY)
 # test/*.test need only the library. test/hosts/ installs it, and test/slow/ has targets of its own.
 SUITES := '*' hosts/
 RUN_TESTS = $(TEST_ENVIRONMENT) tclsh test/run.tcl $(LIBRARY)
-TEST_TOOLS := build/dense_chain $(GENERATOR)
+TEST_TOOLS := build/concurrent build/faults build/dense_chain $(GENERATOR)
 test: $(LIBRARY) $(TEST_TOOLS)
 	@$(RUN_TESTS) $(or $(T),$(SUITES))
 

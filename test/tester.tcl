@@ -9,6 +9,7 @@ set test_dir [file dirname [file normalize [info script]]]
 set root [file dirname $test_dir]
 set real_data [file join [file dirname $root] shared data]
 if {[info exists env(CHAINCONC_DATA)]} { set real_data $env(CHAINCONC_DATA) }
+set thorough [info exists env(THOROUGH)]
 array set tally {passed 0 failed 0 skipped 0}
 set handles {}
 

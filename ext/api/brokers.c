@@ -192,11 +192,11 @@ static const Column CONTROL_COLUMNS[] = {
 static const TableFunction TABLES[] = {
     {"hidden_brokers",
      "Unlabelled addresses that hold little, yet look like exchanges and routers.",
-     "SELECT address, ensemble_score, counterparties FROM hidden_brokers('token', 'features')",
+     "SELECT address, ensemble_score, counterparties FROM hidden_brokers('sample', 'features')",
      ARGUMENTS, COLUMNS, .run = hidden_brokers},
     {"matched_controls",
      "A blind list of controls and brokers for a person to identify, and its key.",
-     "SELECT position, address, counterparties FROM matched_controls('token', 'counterparties')",
+     "SELECT position, address, counterparties FROM matched_controls('sample', 'counterparties')",
      CONTROL_ARGUMENTS, CONTROL_COLUMNS, .run = matched_controls},
     {NULL},
 };

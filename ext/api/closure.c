@@ -151,11 +151,11 @@ static const SqlFunction FUNCTIONS[] = {
     {"closure_score",
      "The mean, over the group's distinct addresses, of the share of their payments that goes to "
      "another of them. An address that sends nothing counts as 0.",
-     "SELECT class, closure_score('token', address) FROM steady_state('token') "
+     "SELECT class, closure_score('sample', address) FROM steady_state('sample') "
      "WHERE state = 'recurrent' GROUP BY class",
      SIGNATURE, 2, MOST_ARGUMENTS, EFFECT_READS, .step = step, .final = final, .variant = SCORE},
     {"closure_lift", "closure_score over the group's share of all addresses.",
-     "SELECT class, closure_lift('token', address) FROM steady_state('token') "
+     "SELECT class, closure_lift('sample', address) FROM steady_state('sample') "
      "WHERE state = 'recurrent' GROUP BY class",
      SIGNATURE, 2, MOST_ARGUMENTS, EFFECT_READS, .step = step, .final = final, .variant = LIFT},
     {NULL},

@@ -173,7 +173,7 @@ static const Column COLUMNS[] = {
 static const TableFunction TABLES[] = {
     {"recirculating_clusters",
      "Groups of addresses that pass funds round among themselves, as wash traders do.",
-     "SELECT cluster, address, closure FROM recirculating_clusters('token') WHERE flagged",
+     "SELECT cluster, address, closure FROM recirculating_clusters('sample') WHERE flagged",
      ARGUMENTS, COLUMNS, .run = recirculating_clusters},
     {NULL},
 };

@@ -51,7 +51,7 @@ static const TableFunction TABLES[] = {
     {"ledger_edges",
      "Each pair of sender and recipient with its total, largest first. Mints, burns, "
      "self-transfers and transfers of zero are all there.",
-     "SELECT * FROM ledger_edges('token') LIMIT 10", ARGUMENTS, COLUMNS, .run = ledger_edges},
+     "SELECT * FROM ledger_edges('sample') LIMIT 10", ARGUMENTS, COLUMNS, .run = ledger_edges},
     {NULL},
 };
 

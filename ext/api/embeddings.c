@@ -280,14 +280,14 @@ static const Column DRIFT_COLUMNS[] = {
 
 static const TableFunction TABLES[] = {
     {"node_embeddings", "A learned vector for each address, from its place in the graph.",
-     "SELECT address, hex(embedding) FROM node_embeddings('token') WHERE top_n = 500 LIMIT 3",
+     "SELECT address, hex(embedding) FROM node_embeddings('sample') WHERE top_n = 500 LIMIT 3",
      EMBEDDING_ARGUMENTS, EMBEDDING_COLUMNS, .run = node_embeddings},
     {"structural_roles",
      "Clusters of addresses with like embeddings, and the role of each cluster.",
-     "SELECT cluster, role, count(*) FROM structural_roles('token') WHERE top_n = 500 GROUP BY 1",
+     "SELECT cluster, role, count(*) FROM structural_roles('sample') WHERE top_n = 500 GROUP BY 1",
      ROLE_ARGUMENTS, ROLE_COLUMNS, .run = structural_roles},
     {"embedding_drift", "How far the lasting elite's embeddings move from one window to the next.",
-     "SELECT window_number, relative_residual, drift FROM embedding_drift('token', 'month')",
+     "SELECT window_number, relative_residual, drift FROM embedding_drift('sample', 'month')",
      DRIFT_ARGUMENTS, DRIFT_COLUMNS, .run = embedding_drift},
     {NULL},
 };

@@ -153,7 +153,7 @@ static const Column COLUMNS[] = {
 static const TableFunction TABLES[] = {
     {"evaluate_representations",
      "How well embeddings, and plain features beside them, pick out infrastructure or wealth.",
-     "SELECT representation, auc, seed_sd FROM evaluate_representations('token', 'is_core', "
+     "SELECT representation, auc, seed_sd FROM evaluate_representations('sample', 'is_core', "
      "'structural+graphsage', 2) WHERE top_n = 500",
      ARGUMENTS, COLUMNS, .run = evaluate_representations},
     {NULL},

@@ -196,12 +196,12 @@ static const Column PREDICTION_COLUMNS[] = {
 static const TableFunction TABLES[] = {
     {"link_prediction",
      "How well an auto-encoder finds held-out links, beside a baseline that needs no training.",
-     "SELECT epoch, auc, baseline_auc FROM link_prediction('token') WHERE every = 25",
+     "SELECT epoch, auc, baseline_auc FROM link_prediction('sample') WHERE every = 25",
      TEST_ARGUMENTS, TEST_COLUMNS, .run = link_prediction},
     {"predicted_links",
      "The pairs of addresses that are likeliest to deal with each other and have not yet.",
-     "SELECT address, other_address, score FROM predicted_links('token', 10)", PREDICTION_ARGUMENTS,
-     PREDICTION_COLUMNS, .run = predicted_links},
+     "SELECT address, other_address, score FROM predicted_links('sample', 10)",
+     PREDICTION_ARGUMENTS, PREDICTION_COLUMNS, .run = predicted_links},
     {NULL},
 };
 

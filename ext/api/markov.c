@@ -241,13 +241,13 @@ static const Column MATRIX_COLUMNS[] = {
 
 static const TableFunction TABLES[] = {
     {"steady_state", "Where funds end up if each address passes them on as it has in the past.",
-     "SELECT address, probability, state FROM steady_state('token') LIMIT 10", STEADY_ARGUMENTS,
+     "SELECT address, probability, state FROM steady_state('sample') LIMIT 10", STEADY_ARGUMENTS,
      STEADY_COLUMNS, .run = steady_state},
     {"transition_matrix", "The chain behind steady_state, without its zeros.",
-     "SELECT * FROM transition_matrix('token', 'amount') WHERE probability < 1 LIMIT 10",
+     "SELECT * FROM transition_matrix('sample', 'amount') WHERE probability < 1 LIMIT 10",
      MATRIX_ARGUMENTS, MATRIX_COLUMNS, .run = transition_matrix},
     {"markov_check", "Compares the first-order steady state with the second, and tests the order.",
-     "SELECT spearman, total_variation, p_value FROM markov_check('token')", CHECK_ARGUMENTS,
+     "SELECT spearman, total_variation, p_value FROM markov_check('sample')", CHECK_ARGUMENTS,
      CHECK_COLUMNS, .run = markov_check},
     {NULL},
 };

@@ -169,10 +169,11 @@ static const Column TRACE_COLUMNS[] = {
 static const TableFunction TABLES[] = {
     {"sample_wallets",
      "The addresses that the start's funds could have reached, breadth first and forward in time.",
-     "SELECT * FROM sample_wallets('token', (SELECT from_address FROM ledger_edges('token')), 100)",
+     "SELECT * FROM sample_wallets('sample', (SELECT from_address FROM ledger_edges('sample')), "
+     "100)",
      SAMPLE_ARGUMENTS, SAMPLE_COLUMNS, .run = sample},
     {"trace_funds", "Where the start's tokens really are, by replaying the transfers in order.",
-     "SELECT * FROM trace_funds('token', (SELECT from_address FROM ledger_edges('token'))) LIMIT "
+     "SELECT * FROM trace_funds('sample', (SELECT from_address FROM ledger_edges('sample'))) LIMIT "
      "10",
      TRACE_ARGUMENTS, TRACE_COLUMNS, .run = trace},
     {NULL},

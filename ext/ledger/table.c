@@ -119,16 +119,23 @@ static int mark_savepoint(sqlite3_vtab *table, int savepoint) {
     return begin(table);
 }
 
-static int end_transaction(sqlite3_vtab *table) {
+static int commit(sqlite3_vtab *table) {
     table_forget((LedgerTable *)table);
     ((LedgerTable *)table)->unsettled = 0;
     return SQLITE_OK;
 }
 
+/* Nothing may be freed here: a failure in one of our own statements calls this in the midst of it.
+ */
 static int roll_back_to(sqlite3_vtab *table, int savepoint) {
     (void)savepoint;
-    table_forget((LedgerTable *)table);
+    ((LedgerTable *)table)->layout++;
     return SQLITE_OK;
+}
+
+static int roll_back(sqlite3_vtab *table) {
+    ((LedgerTable *)table)->unsettled = 0;
+    return roll_back_to(table, -1);
 }
 
 static int is_shadow(const char *suffix) {
@@ -152,8 +159,8 @@ const sqlite3_module LEDGER_MODULE = {
     .xUpdate = ledger_update,
     .xBegin = begin,
     .xSync = ledger_sync,
-    .xCommit = end_transaction,
-    .xRollback = end_transaction,
+    .xCommit = commit,
+    .xRollback = roll_back,
     .xRename = rename_table,
     .xSavepoint = mark_savepoint,
     .xRelease = mark_savepoint,

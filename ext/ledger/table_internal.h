@@ -43,6 +43,7 @@ typedef struct {
     uint64_t writes;         /* changes with every row written */
     unsigned unsettled;      /* rows written since the last settling, as far as this table knows */
     struct KnownLogs *known; /* for OR IGNORE and OR REPLACE, within one transaction */
+    uint64_t known_layout;   /* the layout for which that holds */
 } LedgerTable;
 
 /* Passes the context's error, if any, to SQLite, and returns its code. */

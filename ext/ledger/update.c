@@ -11,9 +11,13 @@
 /* Settling searches all addresses, so a long transaction does it less often than a commit does. */
 enum { ROWS_BEFORE_SETTLING = 8 * CHUNK_ROWS };
 
-void table_forget(LedgerTable *table) {
+static void forget_logs(LedgerTable *table) {
     known_logs_free(table->known);
     table->known = NULL;
+}
+
+void table_forget(LedgerTable *table) {
+    forget_logs(table);
     table->layout++;
 }
 
@@ -48,17 +52,18 @@ static bool check_format(LedgerTable *table) {
 }
 
 static bool replace_row(LedgerTable *table, int64_t rowid, const Transfer *transfer) {
-    known_logs_free(table->known);
-    table->known = NULL;
+    forget_logs(table);
     return pending_replace(table->writer, rowid, transfer);
 }
 
 /* False without an error if OR IGNORE skips the row. */
 static bool insert_row(LedgerTable *table, const Transfer *transfer, sqlite3_int64 *rowid) {
+    if (table->known_layout != table->layout) forget_logs(table);
     int conflict = sqlite3_vtab_on_conflict(table->db);
     if ((conflict == SQLITE_IGNORE || conflict == SQLITE_REPLACE) &&
         transfer->log_index != NO_NUMBER) {
         if (!table->known) table->known = known_logs_open(table->writer);
+        table->known_layout = table->layout;
         int64_t known = table->known ? known_logs_find(table->known, transfer) : 0;
         if (failed(table->cx) || (known && conflict == SQLITE_IGNORE)) return false;
         if (known) return replace_row(table, *rowid = known, transfer);
