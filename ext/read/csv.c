@@ -79,7 +79,7 @@ static bool is_footer(const CsvRows *rows, const Mapping *mapping, Cell first, C
         if (cell_starts_hex(cell_of(rows, i))) return false;
     if (cell_is(first, "total|totals|total:|total *|grand total|sum|subtotal"))
         return !address.size || address.text == first.text || rows->dialect->has_hex;
-    if (!rows->dialect->has_hex) return false;
+    if (!rows->dialect->has_hex || !first.text) return false;
     bool lacks_value =
         mapping_has(mapping, FIELD_VALUE) && !cell_of(rows, mapping->column[FIELD_VALUE]).size;
     if (rows->count >= rows->dialect->least_width) return !address.size || lacks_value;
@@ -105,7 +105,7 @@ static RowKind classify_row(const CsvRows *rows, const Mapping *mapping) {
     for (int i = 0; i < rows->count && !first.size; i++) first = cell_of(rows, i);
     if (!first.size || repeats_header(rows, &mapping->header)) return ROW_IGNORED;
     bool unlike_data = rows->count != rows->dialect->width || first.text == address.text;
-    if (*first.text == '#' && unlike_data) return ROW_IGNORED;
+    if (unlike_data && cell_is(first, "#*")) return ROW_IGNORED;
     return is_footer(rows, mapping, first, address) ? ROW_FOOTER : check_width(rows, mapping);
 }
 

@@ -20,7 +20,9 @@ static bool start_over(Search *search, char delimiter) {
     const char *first_end =
         memchr(search->head->chars, search->dialect.newline, search->head->size);
     size_t size = MIN(search->head->size, (size_t)(first_end - search->head->chars) + SAMPLE_SIZE);
-    if (!RESERVE(block->cx, block->bytes, block->capacity, size + 1)) return false;
+    memory_free(block->bytes);
+    block->bytes = NEW(block->cx, char, size);
+    if (!block->bytes) return false;
     memcpy(block->bytes, search->head->chars, size);
     search->dialect.delimiter = delimiter;
     csv_index(block, size, &search->dialect);

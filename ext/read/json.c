@@ -17,8 +17,7 @@ enum {
 
 static unsigned roles_of(const PlainName *name) {
     static const char *const SPELLINGS[] = {
-        "result|results|res|data|items|rows|records|transfers|transactions|logs|events|holders "
-        "balances|addresses",
+        "result|results|res|data|items|rows|records|transfers|transactions|logs|holders|balances",
         "from|fromaddress|action|topics",
         "status|message|result|error|errors|jsonrpc|id|code|data",
         "message",
@@ -49,8 +48,8 @@ typedef struct {
     const Mapping *mapping; /* NULL while names are being gathered */
     RecordVisitor *visit;
     void *arg;
-    Member *members;
-    size_t member_count, member_capacity, objects, records;
+    Member *members; /* MAX_COLUMNS of them */
+    size_t member_count, objects, records;
     int last;
     Cell block_time; /* of the block whose transactions are being read */
 } Walker;
@@ -74,7 +73,7 @@ static uint64_t fields_of(const Mapping *mapping, const PlainName *name) {
             strcmp(mapping->header.plain[mapping->column[field]].text, name->text) == 0)
             fields |= 1ULL << field;
     for (Field field = 0; field < FIELD_COUNT && !fields; field++)
-        if (!mapping_has(mapping, field) && !(mapping->chosen >> field & 1) &&
+        if (!mapping_has(mapping, field) && !mapping->chosen[field] &&
             spelling_tier(layout_spellings(mapping->layout, field), name) >= 0)
             fields = 1ULL << field;
     return fields;
@@ -85,9 +84,7 @@ static int add_member(Walker *walker, const char *key, size_t size, int parent) 
     if (walker->member_count == MAX_COLUMNS)
         (void)fail_at_line(block, walker->in.line, "more than the limit of %d columns",
                            MAX_COLUMNS);
-    if (failed(block->cx) ||
-        !RESERVE(block->cx, walker->members, walker->member_capacity, walker->member_count + 1))
-        return NO_MEMBER;
+    if (failed(block->cx)) return NO_MEMBER;
     Member member = {.key = key, .size = size, .parent = parent};
     if (parent != NO_MEMBER) member.plain = walker->members[parent].plain;
     plain_name_add(&member.plain, key, size);
@@ -110,7 +107,7 @@ static int search_members(Walker *walker, const char *key, size_t size, int pare
 /* Names nearly always come in the order that they came in before. */
 ALWAYS_INLINE int find_member(Walker *walker, const Object *object, const char *key, size_t size,
                               int parent) {
-    int found = walker->members ? walker->members[walker->last].next : NO_MEMBER;
+    int found = walker->member_count ? walker->members[walker->last].next : NO_MEMBER;
     if (found == NO_MEMBER || !member_is(&walker->members[found], key, size, parent)) {
         found = search_members(walker, key, size, parent);
         if (found == NO_MEMBER) return found;
@@ -285,6 +282,8 @@ static bool walk_value(Walker *walker) {
 static bool walk_block(Walker *walker) {
     JsonText *in = &walker->in;
     const char *end = in->block->bytes + in->block->size;
+    walker->members = NEW(in->block->cx, Member, MAX_COLUMNS);
+    if (!walker->members) return false;
     for (json_peek(in); in->at < end; json_peek(in))
         if (!walk_value(walker)) return false;
     return true;

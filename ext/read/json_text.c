@@ -99,8 +99,9 @@ static int read_unit(Cell text) {
     if (text.size < 6 || text.text[0] != '\\' || text.text[1] != 'u') return -1;
     int unit = 0;
     for (int i = 2; i < 6; i++) {
-        if (char_hex_value(text.text[i]) < 0) return -1;
-        unit = unit << 4 | char_hex_value(text.text[i]);
+        int digit = char_hex_value(text.text[i]);
+        if (digit < 0) return -1;
+        unit = unit * 16 + digit;
     }
     return unit;
 }

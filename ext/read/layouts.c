@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): lists of spellings are joined on purpose
 #define BASE_UNIT_NAMES                                                                            \
     "rawamountprecise amountpreciseraw valuepreciseraw valuestring "                               \
     "rawamount|amountraw|rawvalue|valueraw|rawbalance|balanceraw|valuewei|amountwei|balancewei "   \
@@ -171,6 +172,7 @@ static const Layout LAYOUTS[] = {
     {"blocks", OF_BLOCKS, .signature = ""},
 };
 // clang-format on
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 void plain_name_add(PlainName *name, const char *text, size_t size) {
     size_t length = strlen(name->text);

@@ -64,10 +64,10 @@ void mapping_make(Mapping *mapping, Subject subject, const Header *header,
         bool chosen = choices && choices[field];
         mapping->column[field] = chosen ? header_find(header, choices[field]) : -1;
         mapping->rival[field] = -1;
-        mapping->chosen |= (uint64_t)chosen << field;
+        mapping->chosen[field] = chosen;
     }
     for (Field field = 0; field < FIELD_COUNT; field++)
-        if (!(mapping->chosen >> field & 1)) place_by_spelling(mapping, field);
+        if (!mapping->chosen[field]) place_by_spelling(mapping, field);
 }
 
 Units mapping_units(const Mapping *mapping) {

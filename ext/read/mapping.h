@@ -12,9 +12,9 @@ typedef struct {
 typedef struct {
     Header header;
     const Layout *layout;
-    int column[FIELD_COUNT]; /* or -1 */
-    int rival[FIELD_COUNT];  /* another column with as good a claim, or -1 */
-    uint64_t chosen;         /* a bit for each field that the user placed */
+    int column[FIELD_COUNT];  /* or -1 */
+    int rival[FIELD_COUNT];   /* another column with as good a claim, or -1 */
+    bool chosen[FIELD_COUNT]; /* by the user */
 } Mapping;
 
 bool header_from_names(Context *cx, const char *const *names, int count, Header *header);

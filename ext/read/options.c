@@ -204,7 +204,8 @@ bool mapping_for_file(Context *cx, const char *file, const Header *header,
     if (!header->count) return true;
     /* A bare list of addresses, perhaps with a balance or a name beside each. */
     if (!header->names && header->count <= 2 && options->subject != OF_TRANSFERS &&
-        !(mapping->chosen & ~(1ULL << FIELD_FILTER))) {
+        !mapping->chosen[FIELD_TO] && !mapping->chosen[FIELD_VALUE] &&
+        !mapping->chosen[FIELD_NAME]) {
         mapping->column[FIELD_TO] = 0;
         if (header->count == 2)
             mapping->column[options->subject == OF_LABELS ? FIELD_NAME : FIELD_VALUE] = 1;

@@ -10,6 +10,9 @@ typedef struct {
     int64_t magnitude, whole_magnitude; /* the largest, and that of the whole numbers */
     int digits, exponent_digits;        /* the most */
     bool has_fraction;
+    /* Those with as many digits as a float, and of them those that stop short of the last unit if
+     * they are base units, and if they are tokens. */
+    int64_t long_ones, short_of_units, short_of_decimals;
 } Amounts;
 
 typedef struct {
@@ -40,7 +43,7 @@ static void keep_example(Survey *survey, Example *example, Cell cell, int64_t li
     if (!example->text) *example = (Example){cell_words(survey->cx, cell), line};
 }
 
-static void add_shape(Amounts *amounts, Cell cell, char mark) {
+static void add_shape(Amounts *amounts, Cell cell, char mark, int decimals) {
     NumberShape shape;
     if (!number_shape(cell, mark, &shape)) return;
     bool is_whole = shape.significant <= shape.magnitude;
@@ -50,6 +53,10 @@ static void add_shape(Amounts *amounts, Cell cell, char mark) {
     amounts->digits = MAX(amounts->digits, shape.significant);
     if (shape.has_exponent)
         amounts->exponent_digits = MAX(amounts->exponent_digits, shape.significant);
+    if (shape.significant < FLOAT_DIGITS) return;
+    amounts->long_ones++;
+    amounts->short_of_units += shape.significant != shape.magnitude;
+    amounts->short_of_decimals += shape.significant != shape.magnitude + decimals;
 }
 
 static void survey_amount(Survey *survey, const Screened *row, int64_t line) {
@@ -63,8 +70,10 @@ static void survey_amount(Survey *survey, const Screened *row, int64_t line) {
         keep_example(survey, &survey->doubtful_number, row->value, line);
         survey->doubts_comma |= row->value.text[row->value.size - 4] == ',';
     }
-    add_shape(&survey->with_point, row->value, '.');
-    add_shape(&survey->with_comma, row->value, ',');
+    int decimals = survey->reading->options->decimals;
+    if (decimals < 0) decimals = ETHER_DECIMALS;
+    add_shape(&survey->with_point, row->value, '.', decimals);
+    add_shape(&survey->with_comma, row->value, ',', decimals);
 }
 
 static void survey_time(Survey *survey, Cell cell, int64_t line) {
@@ -192,9 +201,9 @@ static Units units_of_amounts(const Survey *survey, const Amounts *amounts, Unit
         return is_huge && by_name == UNITS_LIKELY_BASE ? UNITS_BASE : UNITS_TOKEN;
     if (by_name == UNITS_LIKELY_BASE || is_huge || !decimals) return UNITS_BASE;
     bool reaches_one_token = amounts->magnitude > decimals;
+    int most_token_digits = reaches_one_token && decimals > 0 ? 6 : 12;
     if (by_name == UNITS_LIKELY_TOKEN)
-        return reaches_one_token && decimals > 0 && amounts->magnitude > 6 ? UNITS_UNKNOWN
-                                                                           : UNITS_TOKEN;
+        return amounts->magnitude > most_token_digits ? UNITS_UNKNOWN : UNITS_TOKEN;
     /* A thousandth of a token will do where that is still 10^15 units. */
     bool is_large = reaches_one_token || amounts->magnitude > FLOAT_DIGITS;
     return is_large || !amounts->magnitude ? UNITS_BASE : UNITS_UNKNOWN;
@@ -218,6 +227,20 @@ static bool settle_units(Survey *survey, const Amounts *amounts) {
                 reading->file.name, record_file_column(survey->cx, &reading->file, FIELD_VALUE));
 }
 
+static void settle_rounding(const Amounts *amounts, Units units, NumberStyle *style) {
+    enum { FEWEST_PADDED = 3 };
+    int64_t cut = units == UNITS_BASE ? amounts->short_of_units : amounts->short_of_decimals;
+    /* One or two whole numbers with 16 digits and then zeros are more likely typed than rounded. */
+    bool is_telling =
+        units == UNITS_TOKEN || amounts->digits == FLOAT_DIGITS || cut >= FEWEST_PADDED;
+    if (amounts->digits <= LONGEST_FLOAT && 2 * cut > amounts->long_ones && is_telling)
+        style->float_digits = FLOAT_DIGITS;
+    int shown = amounts->exponent_digits;
+    if (shown >= SPREADSHEET_DIGITS - 1)
+        style->exponent_digits =
+            shown < FLOAT_DIGITS - 1 ? MAX(shown, SPREADSHEET_DIGITS) : FLOAT_DIGITS;
+}
+
 static bool settle(Survey *survey) {
     if (doubts_number(survey))
         return refuse_example(survey, FIELD_VALUE, survey->doubtful_number,
@@ -230,14 +253,9 @@ static bool settle(Survey *survey) {
     NumberStyle *style = &survey->reading->numbers;
     style->mark = decimal_mark(survey);
     const Amounts *amounts = style->mark == ',' ? &survey->with_comma : &survey->with_point;
-    bool exponents_are_short = amounts->exponent_digits >= SPREADSHEET_DIGITS - 1 &&
-                               amounts->exponent_digits < FLOAT_DIGITS - 1;
-    if (amounts->digits >= FLOAT_DIGITS && amounts->digits <= LONGEST_FLOAT)
-        style->float_digits = FLOAT_DIGITS;
-    if (amounts->exponent_digits >= SPREADSHEET_DIGITS - 1)
-        style->exponent_digits =
-            exponents_are_short ? MAX(amounts->exponent_digits, SPREADSHEET_DIGITS) : FLOAT_DIGITS;
-    return settle_units(survey, amounts);
+    if (!settle_units(survey, amounts)) return false;
+    settle_rounding(amounts, survey->reading->units, style);
+    return true;
 }
 
 static bool check_unseen_rows(const Survey *survey) {
