@@ -3,12 +3,15 @@
 #include <math.h>
 #include <stddef.h>
 
+HhiLimits hhi_limits(int guidelines_year) {
+    return guidelines_year == 2010 ? (HhiLimits){1500, 2500} : (HhiLimits){1000, 1800};
+}
+
 const char *hhi_band(double hhi, int guidelines_year) {
     /* Ten equal holders are on a limit, however their shares were rounded. */
     const double rounding = 1e-9;
-    double moderate_from = guidelines_year == 2010 ? 1500 : 1000;
-    double high_above = guidelines_year == 2010 ? 2500 : 1800;
+    HhiLimits limits = hhi_limits(guidelines_year);
     if (isnan(hhi)) return NULL;
-    if (hhi < moderate_from - rounding) return "unconcentrated";
-    return hhi > high_above + rounding ? "high" : "moderate";
+    if (hhi < limits.moderate_from - rounding) return "unconcentrated";
+    return hhi > limits.high_above + rounding ? "high" : "moderate";
 }
