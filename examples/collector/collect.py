@@ -39,7 +39,7 @@ def follow_node(args: Namespace, endpoint: Endpoint, store: Store, console: Cons
     if not args.token and args.from_block is None and not store.has_job():
         raise Failure("give --from-block: the coin's transfers are read a block at a time")
     node = Node(endpoint)
-    open_job(args, store, f"chain {node.chain_id()}", node)
+    open_job(args, store, f"the collection of chain {node.chain_id()}", node)
     reader: Union[TokenLogs, NativeTransfers] = (
         TokenLogs(node, args.token, args.range) if args.token else NativeTransfers(node, args.range)
     )
@@ -58,7 +58,7 @@ def crawl(args: Namespace, endpoint: Endpoint, store: Store, console: Console) -
         raise Failure(f"there are {len(seeds):,} seeds, which count too; raise --max-wallets")
     explorer = Explorer(endpoint, args.token, args.page_size)
     chain = endpoint.chain_in_url()
-    open_job(args, store, f"a crawl of chain {chain}" if chain else "a crawl", explorer)
+    open_job(args, store, f"the crawl of chain {chain}" if chain else "the crawl", explorer)
     store.resume(args.from_block, args.restart)
     behind: int = args.confirmations
     last = store.crawl_end(args.to_block, lambda: explorer.head() - behind)

@@ -1,4 +1,4 @@
-"""The database: the ledger, and the collector's progress, which is committed along with its rows."""
+"""The database: the ledger, and the collector's progress, which is committed with its rows."""
 
 import json
 import sqlite3
@@ -128,7 +128,8 @@ class Store:
                 self._run("DELETE FROM collector_jobs WHERE ledger = ?1")
             self._take_up(job)
         self.first_block, self.commits = self._job("first_block"), self._job("commits")
-        self.options = [f"token={job.token}", f"part_of=the collection from {job.source}"]
+        # Explorers misstate some tokens' decimals, which amounts in base units do not need.
+        self.options = [f"token={job.token}", f"part_of={job.source}", "units=base"]
         if self._job("wrapped"):
             self.options.append(f"wrapped={self._job('wrapped')}")
 
@@ -185,9 +186,7 @@ class Store:
         try:
             text = self._value(f"SELECT import_transfers(?1{', ?' * len(values)})", *values)
         except sqlite3.OperationalError as error:
-            message = (
-                str(error).replace("(blob)", "the reply's").replace("'wrapped=", "'--wrapped=")
-            )
+            message = str(error).replace("(blob)", "a reply").replace("'wrapped=", "'--wrapped=")
             raise Failure(message) from None
         summary = json.loads(text)
         if "other_token" in summary["skipped"]:

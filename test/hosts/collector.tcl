@@ -199,6 +199,7 @@ proc answer_rpc {body} {
 }
 
 # Wallets from 500 up are contracts: what they send of the coin is an internal transaction.
+# The token's decimals are wrong, as they are in some real replies.
 proc api_rows {action address first last} {
     set rows {}
     each_transfer $first $last {
@@ -206,7 +207,7 @@ proc api_rows {action address first last} {
         set row [list blockNumber $number timeStamp [dict get $block time] hash $hash from $from \
             to $to value $value]
         if {$action eq "tokentx"} {
-            if {$ok} { lappend rows [object {*}$row contractAddress $::TOKEN tokenDecimal 6] }
+            if {$ok} { lappend rows [object {*}$row contractAddress $::TOKEN tokenDecimal 1] }
         } elseif {($action eq "txlistinternal") == ($from >= [address 500])} {
             set own [dict get {txlist {nonce 0} txlistinternal {type call traceId 0}} $action]
             lappend rows [object {*}$row contractAddress {} isError [expr {!$ok}] {*}$own]
