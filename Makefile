@@ -87,13 +87,20 @@ build/%: test/%.c | $(AFTER_DEPS)
 docs: $(LIBRARY)
 	sqlite3 -bail :memory: '.load ./libchainconc' '.read docs/reference.sql' >docs/reference.md
 
+TRAINING := $(patsubst %,ext/%.c,graph/digraph $(addprefix base/,context matrix memory parallel) \
+    $(addprefix learn/,decoder encoder logistic negatives node2vec points procrustes training wiring))
+build/gradients: test/gradients.c $(TRAINING) $(wildcard ext/learn/*.h) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) -DSQLITE_CORE -O2 -pthread -o $@ $(filter %.c,$^) -llapack -lsqlite3 -lm
+
 demo: $(LIBRARY)
 	@sqlite3 -bail :memory: '.load ./libchainconc' '.read sql/demo.sql'
 
 # test/*.test need only the library. test/hosts/ installs it, and test/slow/ has targets of its own.
 SUITES := '*' hosts/
 RUN_TESTS = $(TEST_ENVIRONMENT) tclsh test/run.tcl $(LIBRARY)
-TEST_TOOLS := build/concurrent build/faults build/dense_chain $(GENERATOR)
+TEST_TOOLS := build/concurrent build/faults build/dense_chain build/gradients $(GENERATOR)
 test: $(LIBRARY) $(TEST_TOOLS)
 	@$(RUN_TESTS) $(or $(T),$(SUITES))
 

@@ -118,8 +118,8 @@ static void matched_controls(Call *call) {
     for (Arm arm = 0; arm < ARMS; total += sizes[arm++])
         if (sizes[arm] < argument_integer(call, ARM_ARGUMENTS[arm]))
             text_add_note(&search.learning->notes,
-                          text_format(call->cx, "there are addresses for only %u %s", sizes[arm],
-                                      ARM_ARGUMENTS[arm]));
+                          text_format(call->cx, "%s was lowered to %u, for lack of addresses",
+                                      ARM_ARGUMENTS[arm], sizes[arm]));
     const uint32_t *ids = search.learning->nodes.ids;
     const double *counterparties = search.candidates.counterparties;
     for (uint32_t i = 0; i < total; i++) {

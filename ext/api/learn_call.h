@@ -77,7 +77,7 @@ bool read_embeddings(const Learning *learning, Representation *representation);
     { name, ARGUMENT_REAL, help, .fallback = "1", .low = 0.01, .high = 100 }
 /* In this order, after the structure's arguments. */
 #define TRAINING_ARGUMENTS                                                                         \
-    PIVOTS_ARGUMENT("500"), EPOCHS_ARGUMENT("200, or 5 for node2vec"),                            \
+    PIVOTS_ARGUMENT("500"), EPOCHS_ARGUMENT("200, or 5 for node2vec"),                             \
         RATE_ARGUMENT("0.01, or 0.025 for node2vec"),                                              \
         WALK_ARGUMENT("p", "node2vec: a step back weighs 1/p"),                                    \
         WALK_ARGUMENT("q", "node2vec: a step outwards weighs 1/q")
