@@ -161,6 +161,8 @@ build/fuzz/%.run: build/fuzz/%.fuzzer
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=5 -dict=test/fuzz/words.dict \
 	    -artifact_prefix=build/fuzz/$*- build/fuzz/$*-corpus test/fuzz/seeds
 
+# How far the analyser explores each function. Its own default, 225000, takes several times as long.
+ANALYSER_NODES ?= 20000
 TIDIED := $(patsubst %,build/lint/%.ok,$(filter %.c,$(C_FILES)))
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
@@ -173,7 +175,8 @@ build/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)
 	@echo "lint $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $@.d $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) 2>$@.log || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(LANGUAGE) \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 -include $(TIDIED:=.d)
 
