@@ -1,4 +1,5 @@
 /* spec_participants: who is behind a figure. */
+#include "api/participant_names.h"
 #include "api/spec_arguments.h"
 
 /* A row for each window and participant. */
@@ -87,26 +88,6 @@ static void read_partial(sqlite3_context *sql, const void *data, size_t row) {
                        study_window_is_partial(study, study->specs, listing->windows[row] - 1));
 }
 
-static void read_name(sqlite3_context *sql, const void *data, size_t row) {
-    const Listing *listing = data;
-    const Labels *labels = listing->study->labels;
-    const Label *label = labels_find(labels, listing->ids[row]);
-    uint32_t entity = listing->entities[row];
-    const char *name = entity != NO_ID ? labels->entity_names[entity] : label ? label->name : NULL;
-    sqlite3_result_text(sql, name, -1, SQLITE_TRANSIENT);
-}
-
-static void read_address_or_entity(sqlite3_context *sql, const void *data, size_t row) {
-    const Listing *listing = data;
-    char text[KEY_BUFFER_SIZE];
-    if (listing->ids[row] == NO_ID) {
-        read_name(sql, data, row);
-        return;
-    }
-    key_format(source_address(listing->study->source, listing->ids[row]), ADDRESS_WIDTH, text);
-    sqlite3_result_text(sql, text, -1, SQLITE_TRANSIENT);
-}
-
 static void participants(Call *call) {
     const Study *study = call_single_study(call, 0);
     const Listing *listing = study ? list_windows(study) : NULL;
@@ -114,11 +95,7 @@ static void participants(Call *call) {
     result_rows(call, listing->count);
     result_ids(call, "window_number", listing->windows);
     result_computed(call, "rank", read_rank, listing);
-    if (study->specs->by_entity)
-        result_computed(call, "participant", read_address_or_entity, listing);
-    else
-        result_ids(call, "participant", listing->ids);
-    result_computed(call, "name", read_name, listing);
+    result_participants(call, study, listing->ids, listing->entities);
     result_sums(call, "amount", listing->amounts);
     result_computed(call, "share", read_share, listing);
     result_computed(call, "hhi_points", read_points, listing);

@@ -27,8 +27,11 @@ Study *call_study(Call *call, const Spec *specs, size_t count, unsigned columns)
 
 bool call_read_study(Call *call, Study *study) {
     if (!study_read(study)) return false;
-    const char *refusal = study_refusal(study, study->specs);
-    return !refusal || fail(call->cx, "%s", refusal);
+    for (size_t i = 0; i < study->spec_count; i++) {
+        const char *refusal = study_refusal(study, &study->specs[i]);
+        if (refusal) return fail(call->cx, "%s", refusal);
+    }
+    return true;
 }
 
 Study *call_single_study(Call *call, unsigned columns) {

@@ -38,7 +38,7 @@ Spec *call_spec(Call *call);
 /* Opens the source, with `columns` besides what the specifications need, and its labels and dates.
  * The study has yet to be read. */
 Study *call_study(Call *call, const Spec *specs, size_t count, unsigned columns);
-/* Reads it; a refusal of its first specification is an error. */
+/* Reads it; a refusal is an error. */
 bool call_read_study(Call *call, Study *study);
 /* All of that for the call's own specification. */
 Study *call_single_study(Call *call, unsigned columns);

@@ -150,7 +150,7 @@ static bool find_pairs(Work *work) {
     selection.banned = banned;
     Windows windows;
     return banned && windows_plan(source, &selection, study->specs->period, &windows) &&
-           pairs_file(source, &selection, &windows, &work->series->pairs);
+           pairs_file(source->cx, source, &selection, &windows, &work->series->pairs);
 }
 
 typedef struct {

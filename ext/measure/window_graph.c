@@ -14,8 +14,9 @@ static void file_pairs(void *pairs, const Transfers *batch) {
     flows_add(pairs, &counted, rows, batch->size);
 }
 
-bool pairs_file(Source *source, const Selection *selection, const Windows *windows, Flows *pairs) {
-    return flows_begin(source->cx, windows, NARROW_LIMBS, pairs) &&
+bool pairs_file(Context *cx, Source *source, const Selection *selection, const Windows *windows,
+                Flows *pairs) {
+    return flows_begin(cx, windows, NARROW_LIMBS, pairs) &&
            source_scan(source, selection, period_columns(windows->period) | WITH_COUNT, file_pairs,
                        pairs);
 }

@@ -4,7 +4,8 @@
 #include "measure/flows.h"
 
 /* Files the selected transfers by window, each with the number that it stands for as its value. */
-bool pairs_file(Source *source, const Selection *selection, const Windows *windows, Flows *pairs);
+bool pairs_file(Context *cx, Source *source, const Selection *selection, const Windows *windows,
+                Flows *pairs);
 
 typedef struct {
     uint32_t node_count, edge_count;
