@@ -112,14 +112,22 @@ static void note_gaps(const Timeline *line, Text *notes) {
     if (gaps > 1) text_add(notes, " (and %u more)", gaps - 1);
 }
 
+/* One wallet's export continues only that wallet's. */
+static bool is_continued(const Timeline *line, uint32_t file) {
+    for (uint32_t i = line->count; i-- > 0;) {
+        const char *wallet = line->records[line->files[i]].wallet;
+        if (span_of(line, line->files[i]).last > span_of(line, file).last &&
+            (!*wallet || strcmp(wallet, line->records[file].wallet) == 0))
+            return true;
+    }
+    return false;
+}
+
 /* A capped export stops early, so only one that no file outlasts leaves the end in doubt. */
 static void note_row_cap(const Timeline *line, Text *notes) {
-    int64_t end = NO_NUMBER;
-    for (uint32_t i = 0; i < line->count; i++) end = MAX(end, span_of(line, line->files[i]).last);
     for (uint32_t i = 0; i < line->count; i++) {
         const ImportRecord *record = &line->records[line->files[i]];
-        if (!(record->flags & IMPORT_AT_ROW_CAP) || span_of(line, line->files[i]).last < end)
-            continue;
+        if (!(record->flags & IMPORT_AT_ROW_CAP) || is_continued(line, line->files[i])) continue;
         text_add_item(notes, "; ",
                       "%s ends at an explorer's row cap, so transfers are probably missing: export "
                       "and import the rest",

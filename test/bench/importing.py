@@ -19,6 +19,7 @@ def typed_csv(path):
 
 def rewritten(data, name, select, options):
     def make(path):
+        duckdb.execute("SET enable_progress_bar = false")
         duckdb.execute(f"COPY ({select} {typed_csv(data.transfers)}) TO {quote(path)} ({options})")
 
     return cached(data.directory / name, make)
@@ -31,6 +32,7 @@ def race(bench, job, path, query, total, target):
 
         def load():
             with duckdb.connect(rival_path) as db:
+                db.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
                 db.execute(f"CREATE TABLE transfers AS {query}; CHECKPOINT")
 
         ours = bench.sqlite(
