@@ -154,10 +154,10 @@ static const Column OVERLAP_COLUMNS[] = {
 
 static const TableFunction TABLES[] = {
     {"rule_layer", "How few holders can meet a quorum, and how many can make a proposal.",
-     "SELECT cohort, nakamoto, eligible FROM rule_layer('sample', 40000000, 2500000)",
+     "SELECT cohort, nakamoto, eligible FROM rule_layer('sample', 400000, 25000)",
      RULE_LAYER_ARGUMENTS, RULE_LAYER_COLUMNS, .run = rule_layer},
     {"rule_routing_overlap", "Whether those who can make proposals are also the largest senders.",
-     "SELECT top_n, overlap, routing_share FROM rule_routing_overlap('sample', 2500000)",
+     "SELECT top_n, overlap, routing_share FROM rule_routing_overlap('sample', 25000)",
      OVERLAP_ARGUMENTS, OVERLAP_COLUMNS, .run = routing_overlap},
     {NULL},
 };
