@@ -151,7 +151,7 @@ fuzz: $(F:%=build/fuzz/%.run)
 build/fuzz/%.o: %.c
 	@mkdir -p $(@D)
 	@$(FUZZ_COMPILE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
--include $(FUZZED:.o=.d)
+-include $(FUZZED:.o=.d) $(wildcard build/fuzz/test/fuzz/*.d)
 
 build/fuzz/%.fuzzer: build/fuzz/test/fuzz/%.o $(FUZZED)
 	@$(FUZZ_COMPILE) -fsanitize=fuzzer -o $@ $^ -lsqlite3 -lz -lm
