@@ -107,7 +107,8 @@ test: $(LIBRARY) $(TEST_TOOLS)
 # test/*.test on another build of the library: $(MAKE) $(call variant,NAME) VARIABLE=VALUE...
 variant = test SUITES="'*'" BUILD=build/$1 LIBRARY=build/$1/libchainconc.so
 
-# The library stays loaded to the end, so that a leak's report can name its functions.
+# The library stays loaded to the end, so that a leak's report can name its functions. To see past
+# SQLite's allocator to them, run again with ASAN_OPTIONS=fast_unwind_on_malloc=0.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitize: $(TEST_TOOLS)
 	@$(MAKE) $(call variant,sanitize) LINK_CHECK=-Wl,-z,nodelete CFLAGS='-O1 -g1 $(SANITIZERS)' \
@@ -224,8 +225,8 @@ build/package/libchainconc.so: $(LIBRARY)
 
 packages: build/package/libchainconc.so
 	@mkdir -p $(DIST)
-	python3 -m pip wheel --quiet --no-deps --wheel-dir $(DIST) .
-	npm pack --silent --pack-destination $(DIST)
+	env -u MAKEFLAGS python3 -m pip wheel --quiet --no-deps --wheel-dir $(DIST) .
+	env -u MAKEFLAGS npm pack --silent --pack-destination $(DIST)
 
 clean:
 	rm -rf build libchainconc.so
