@@ -155,7 +155,8 @@ static bool link_core(Ranking *ranking) {
 }
 
 typedef struct {
-    double change, leaked; /* in the L1 norm; what leaves the core afterwards */
+    double change;      /* in the L1 norm */
+    double sum, leaked; /* of the new scores, and of what they pass out of the core */
 } Progress;
 
 typedef struct {
@@ -173,7 +174,7 @@ static void update_block(void *arg, size_t task, int worker) {
     const uint32_t *first = ranking->senders.first, *sender = ranking->senders.target;
     const double *parts = ranking->parts, *score = pass->score;
     uint32_t block = pass->first_block + (uint32_t)task;
-    Progress progress = {0, 0};
+    Progress progress = {0};
     for (uint32_t row = block * BLOCK; row < MIN((block + 1) * BLOCK, ranking->count); row++) {
         uint32_t node = ranking->order[row], edge = first[row], end = first[row + 1];
         double even = pass->inflow * ranking->teleport[node], odd = 0;
@@ -184,6 +185,7 @@ static void update_block(void *arg, size_t task, int worker) {
         if (edge < end) even += parts[edge] * score[sender[edge]];
         double fresh = (even + odd) * ranking->boost[node];
         progress.change += fabs(fresh - score[node]);
+        progress.sum += fresh;
         progress.leaked += fresh * ranking->leak[node];
         pass->fresh[node] = fresh;
     }
@@ -199,12 +201,13 @@ static Progress sweep(Pass *pass) {
     for (pass->first_block = 0; pass->first_block < blocks; pass->first_block += width) {
         size_t begin = (size_t)pass->first_block * BLOCK, size = MIN(width * BLOCK, count - begin);
         if (!parallel_for(pass->ranking->cx, (size + BLOCK - 1) / BLOCK, update_block, pass))
-            return (Progress){NAN, NAN};
+            return (Progress){NAN, NAN, NAN};
         if (width > 1) memcpy(pass->score + begin, pass->spare + begin, size * sizeof(double));
     }
-    Progress total = {0, 0};
+    Progress total = {0};
     for (uint32_t block = 0; block < blocks; block++) {
         total.change += pass->blocks[block].change;
+        total.sum += pass->blocks[block].sum;
         total.leaked += pass->blocks[block].leaked;
     }
     return total;
@@ -221,7 +224,7 @@ static double *solve_core(const Ranking *ranking, double tolerance) {
     if (failed(cx)) return NULL;
     if (!count) return pass.score;
     double damping = ranking->damping, teleported = 0;
-    Progress last = {0, 0};
+    Progress last = {0};
     for (uint32_t node = 0; node < count; node++) {
         teleported += pass.score[node] = ranking->teleport[node];
         last.leaked += pass.score[node] * ranking->leak[node];
@@ -230,8 +233,8 @@ static double *solve_core(const Ranking *ranking, double tolerance) {
     for (int passes = 0; passes < most; passes++) {
         pass.inflow = last.leaked / teleported;
         last = sweep(&pass);
-        double error =
-            2 * damping / (1 - damping) * last.change / pass.inflow / ranking->graph->node_count;
+        double least_total = MAX(last.sum, pass.inflow * ranking->graph->node_count);
+        double error = 2 * damping / (1 - damping) * last.change / least_total;
         if (error <= tolerance) {
             for (uint32_t node = 0; node < count; node++) pass.score[node] /= pass.inflow;
             return pass.score;
