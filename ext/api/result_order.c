@@ -1,10 +1,11 @@
 /* Puts a result's rows in order, no further than the cursor has come, and finds them by address. */
 #include "api/result_internal.h"
+#include "base/cpu.h"
 #include "base/sort.h"
 
 #include <math.h>
 
-enum { FIRST_PAGE = 128 };
+enum { FIRST_PAGE = 128, ROWS_AHEAD = 4 };
 
 static const uint64_t *sum_at(const Call *call, uint32_t row) {
     const Cells *cells = &call->result->cells[call->result->rank_column];
@@ -87,6 +88,21 @@ static bool sort_more(Call *call) {
     return sort_items(call->cx, result->keys + start, result->order + start, end - start);
 }
 
+/* Ranked rows lie scattered over every column, and waiting for each cell is most of reading them.
+ */
+ALWAYS_INLINE void prefetch_row(const Call *call, size_t row) {
+    const Result *result = call->result;
+    for (uint64_t left = result->wanted; left; left &= left - 1) {
+        const Cells *cells = &result->cells[__builtin_ctzll(left)];
+        if (cells->form == CELLS_SUMS)
+            __builtin_prefetch((const uint64_t *)cells->values + row * call->source->limbs);
+        else if (cells->form == CELLS_REALS || cells->form == CELLS_INTEGERS)
+            __builtin_prefetch((const uint64_t *)cells->values + row);
+        else if (cells->form == CELLS_IDS)
+            __builtin_prefetch((const uint32_t *)cells->values + row);
+    }
+}
+
 uint32_t result_row_at(Call *call, size_t place) {
     Result *result = call->result;
     if (result->rank_column < 0 || result->refill) return (uint32_t)place;
@@ -97,6 +113,7 @@ uint32_t result_row_at(Call *call, size_t place) {
         if (!sort_exactly(call, result->order + place, end - place, true)) return NO_ID;
         result->untied = end;
     }
+    if (place + ROWS_AHEAD < result->sorted) prefetch_row(call, result->order[place + ROWS_AHEAD]);
     return result->order[place];
 }
 
