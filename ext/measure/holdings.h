@@ -29,9 +29,11 @@ typedef struct {
 } Counting;
 
 static inline bool is_enough(const Roster *roster, const uint64_t *amount, int limbs) {
-    if (!roster->least) return !sum_is_zero(amount, limbs);
+    const uint64_t *least = roster->least ? roster->least->limb : NULL;
+    if (!least) return !sum_is_zero(amount, limbs);
+    if (limbs == NARROW_LIMBS && narrow_load(amount) < narrow_load(least)) return false;
     return !sum_is_zero(amount, limbs) &&
-           sum_compare(sum_widen(amount, limbs).limb, roster->least->limb, WIDE_LIMBS) >= 0;
+           sum_compare(sum_widen(amount, limbs).limb, least, WIDE_LIMBS) >= 0;
 }
 
 static inline bool is_counted(Counting counting, uint8_t marks) {

@@ -44,32 +44,27 @@ static bool count_to_quorum(Context *cx, const Study *study, const Participants 
     return all_reach;
 }
 
-/* The large holders nearly always settle it, and sorting the others is most of the work. */
-static void find_nakamoto(Context *cx, const Study *study, const Sum *quorum, Cohort *cohorts) {
-    enum { SMALL_PART = 10000 };
-    Sum large = *quorum;
-    words_divide(large.limb, WIDE_LIMBS, SMALL_PART);
-    Participants list;
-    if (list_holders(cx, study, &large, &list) &&
-        !count_to_quorum(cx, study, &list, quorum, cohorts) && list_holders(cx, study, NULL, &list))
-        count_to_quorum(cx, study, &list, quorum, cohorts);
-}
+enum { MOVED = 1, MINT_OR_BURN = 2 };
 
 static void mark_movers(void *arg, const Transfers *batch) {
-    uint8_t *moved = arg;
-    for (size_t i = 0; i < batch->size; i++) moved[batch->from[i]] = moved[batch->to[i]] = 1;
+    uint8_t *marks = arg;
+    const Transfers rows = *batch;
+    for (size_t i = 0; i < rows.size; i++) {
+        uint8_t from = marks[rows.from[i]], to = marks[rows.to[i]];
+        if (from & to & MOVED || (from | to) & MINT_OR_BURN) continue;
+        marks[rows.from[i]] = marks[rows.to[i]] = MOVED;
+    }
 }
 
-/* By id, whether it is in a transfer that is neither a mint nor a burn. */
-static const uint8_t *find_movers(Context *cx, const Study *study) {
-    uint8_t *moved = NEW_ZEROED(cx, uint8_t, study->source->address_count);
-    uint8_t *banned = NEW_ZEROED(cx, uint8_t, study->source->address_count);
-    if (!moved || !banned) return NULL;
-    labels_mark(study->labels, "burn", banned, AS_EITHER);
-    labels_mark(study->labels, "mint", banned, AS_EITHER);
-    Selection selection = study->selection;
-    selection.banned = banned;
-    return source_scan(study->source, &selection, 0, mark_movers, moved) ? moved : NULL;
+/* By id; a listed address is MOVED if it is in a transfer that is no mint or burn. */
+static const uint8_t *find_movers(Context *cx, const Study *study, const Participants *list) {
+    uint8_t *marks = NEW(cx, uint8_t, study->source->address_count);
+    if (!marks) return NULL;
+    memset(marks, MOVED, study->source->address_count); /* so the others are never written */
+    for (size_t i = 0; i < list->count; i++) marks[list->ids[i]] = 0;
+    labels_mark(study->labels, "burn", marks, MINT_OR_BURN);
+    labels_mark(study->labels, "mint", marks, MINT_OR_BURN);
+    return source_scan(study->source, &study->selection, 0, mark_movers, marks) ? marks : NULL;
 }
 
 /* Returns the total of all balances, in tokens. */
@@ -87,20 +82,22 @@ static double count_holders(const Study *study, Cohort *cohorts) {
     return sum_to_tokens(total.limb, source->limbs, source->decimals);
 }
 
-static void count_eligible(Context *cx, const Study *study, const Sum *threshold, Cohort *cohorts) {
+static void count_eligible(Context *cx, const Study *study, const Participants *list,
+                           const Sum *threshold, Cohort *cohorts) {
     const Source *source = study->source;
-    const uint8_t *moved = find_movers(cx, study);
-    Participants list;
-    if (!moved || !list_holders(cx, study, threshold, &list)) return;
+    const uint8_t *moved = find_movers(cx, study, list);
+    if (!moved) return;
     for (size_t c = 0; c < COHORTS; c++) {
         Cohort *cohort = &cohorts[c];
         Sum held = {{0}};
         cohort->eligible = cohort->inactive = 0;
-        for (size_t i = 0; i < list.count; i++) {
-            if (!is_counted(study->countings[c], study->marks[list.ids[i]])) continue;
+        for (size_t i = 0; i < list->count; i++) {
+            uint32_t id = list->ids[i];
+            if (!is_counted(study->countings[c], study->marks[id]) || !holds(study, id, threshold))
+                continue;
             cohort->eligible++;
-            cohort->inactive += !moved[list.ids[i]];
-            sum_add(held.limb, list.amounts + i * source->limbs, source->limbs);
+            cohort->inactive += !(moved[id] & MOVED);
+            sum_add(held.limb, balance_of(study, id), source->limbs);
         }
         if (!source->rows) cohort->inactive = NO_NUMBER;
         if (cohort->supply > 0)
@@ -111,14 +108,24 @@ static void count_eligible(Context *cx, const Study *study, const Sum *threshold
 
 bool rules_measure(const Study *study, const Sum *quorum, const Sum *threshold,
                    Cohort cohorts[COHORTS]) {
+    enum { SMALL_PART = 10000 }; /* of the quorum */
     Context *scratch = context_child(study->source->cx);
     if (!scratch) return false;
     for (size_t c = 0; c < COHORTS; c++)
         cohorts[c] = (Cohort){0, NO_NUMBER, NO_NUMBER, NO_NUMBER, NAN, NAN};
     double supply = fmax(count_holders(study, cohorts), study->source->total_supply);
     for (size_t c = 0; c < COHORTS; c++) cohorts[c].supply = supply;
-    find_nakamoto(scratch, study, quorum, cohorts);
-    if (threshold) count_eligible(scratch, study, threshold, cohorts);
+    /* The large holders nearly always settle it, and sorting the others is most of the work. */
+    Sum large = *quorum;
+    words_divide(large.limb, WIDE_LIMBS, SMALL_PART);
+    if (threshold && sum_compare(threshold->limb, large.limb, WIDE_LIMBS) < 0) large = *threshold;
+    Participants list;
+    if (list_holders(scratch, study, &large, &list)) {
+        if (threshold) count_eligible(scratch, study, &list, threshold, cohorts);
+        if (!count_to_quorum(scratch, study, &list, quorum, cohorts) &&
+            list_holders(scratch, study, NULL, &list))
+            count_to_quorum(scratch, study, &list, quorum, cohorts);
+    }
     context_free(scratch);
     return !failed(study->source->cx);
 }

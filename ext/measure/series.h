@@ -11,6 +11,9 @@ typedef struct {
     const char *note;
 } SeriesRow;
 
+/* Of the list's total, given its order. */
+double elite_share(const Participants *list, const uint32_t *order, int limbs);
+
 /* Ownership at the end of each window, for a study of one balance specification that has not been
  * read. Each row is what the specification gives with `until` at that end. */
 SeriesRow *ownership_series(Study *study, const Windows *windows);

@@ -18,7 +18,7 @@ typedef struct {
     FlowSeries *series;
     size_t count;
     uint32_t *order;       /* the windows, largest first */
-    size_t parts;          /* tasks for each: its leaders, and perhaps its graph */
+    size_t parts;          /* tasks for each: one for each specification, and perhaps its graph */
     Participants *leaders; /* by window: the elite and all that may tie with its last */
     FlowSummer summers[MAX_THREADS];
 } Work;
@@ -54,13 +54,17 @@ static void keep_leaders(Context *cx, Participants *all, int limbs, Participants
     memcpy(leaders->amounts, all->amounts, count * limbs * sizeof *all->amounts);
 }
 
-static void find_leaders(Work *work, Context *scratch, size_t window, FlowSummer *summer) {
+static void measure_side(Work *work, Context *scratch, size_t window, size_t side,
+                         FlowSummer *summer) {
     const Study *study = work->study;
-    Roster roster = study_roster(study, study->specs);
+    const Spec *spec = &study->specs[side];
+    Roster roster = study_roster(study, spec);
     Holdings holdings;
     Participants all;
-    if (!study_holdings(study, study->specs, window, summer, &holdings) ||
-        !holdings_list(scratch, &roster, &holdings, study->countings[0], &all))
+    if (!study_holdings(study, spec, window, summer, &holdings) ||
+        !holdings_measure(scratch, &roster, &holdings, &study->countings[side], 1,
+                          &work->series->traffic[window].sides[spec->direction]) ||
+        side > 0 || !holdings_list(scratch, &roster, &holdings, study->countings[0], &all))
         return;
     Sum volume = {{0}};
     for (size_t i = 0; i < holdings.count; i++)
@@ -114,8 +118,11 @@ static void run_task(void *arg, size_t task, int worker) {
     Work *work = arg;
     Context *scratch = context_child(work->cx);
     if (!scratch) return;
-    (task % work->parts ? measure_graph : find_leaders)(
-        work, scratch, work->order[task / work->parts], &work->summers[worker]);
+    size_t window = work->order[task / work->parts], side = work->parts - 1 - task % work->parts;
+    if (side < work->study->spec_count)
+        measure_side(work, scratch, window, side, &work->summers[worker]);
+    else
+        measure_graph(work, scratch, window, &work->summers[worker]);
     context_free(scratch);
 }
 
@@ -165,6 +172,14 @@ static double retention(const Elite *before, const Elite *now) {
     return before->count ? (double)stayed / (double)now->count : NAN;
 }
 
+double elite_share(const Participants *list, const uint32_t *order, int limbs) {
+    Sum amount = {{0}};
+    for (size_t i = 0; i < MIN(list->count, ELITE_SIZE); i++)
+        sum_add(amount.limb, list->amounts + (size_t)order[i] * limbs, limbs);
+    return list->count ? sum_to_double(amount.limb, limbs) / sum_to_double(list->total.limb, limbs)
+                       : NAN;
+}
+
 /* A window is compared with the last one that had participants. */
 static bool compare_elites(Work *work) {
     int limbs = work->study->source->limbs;
@@ -175,14 +190,10 @@ static bool compare_elites(Work *work) {
         uint32_t *order = study_rank(work->cx, work->study, leaders);
         if (!order) return false;
         Elite now = {.count = MIN(leaders->count, ELITE_SIZE)};
-        Sum amount = {{0}};
-        for (size_t i = 0; i < now.count; i++) {
+        for (size_t i = 0; i < now.count; i++)
             now.members[i] = (uint64_t)leaders->entities[order[i]] << 32 | leaders->ids[order[i]];
-            sum_add(amount.limb, leaders->amounts + (size_t)order[i] * limbs, limbs);
-        }
+        work->series->rows[window].elite_share = elite_share(leaders, order, limbs);
         memory_free(order);
-        work->series->rows[window].elite_share =
-            sum_to_double(amount.limb, limbs) / sum_to_double(leaders->total.limb, limbs);
         work->series->traffic[window].retention = retention(&before, &now);
         before = now;
     }
@@ -207,39 +218,46 @@ static bool flag_outliers(Work *work) {
     return !failed(work->cx);
 }
 
-static void copy_figures(const Study *study, const Outcome *outcomes, FlowSeries *series) {
+static void clear_windows(const Work *work) {
+    Figures nobody = NO_FIGURES;
+    nobody.participants = nobody.total = 0;
+    for (size_t window = 0; window < work->count; window++) {
+        work->series->rows[window].elite_share = NAN;
+        work->series->traffic[window] = (Traffic){.sides = {nobody, nobody},
+                                                  .retention = NAN,
+                                                  .betweenness_zeros = NAN,
+                                                  .betweenness_gini = NAN};
+    }
+}
+
+static void finish_rows(const Work *work) {
+    const Study *study = work->study;
     const char *source_notes = source_note(study->source);
     const char *notes[] = {outcome_note(study, 0, NULL, false, source_notes),
                            outcome_note(study, 0, NULL, true, source_notes)};
-    for (size_t window = 0; window < outcomes->window_count; window++) {
-        const Figures *figures = &outcomes->windows[window];
-        series->rows[window] = (SeriesRow){*figures, NAN, notes[figures->participants > 0]};
-        Traffic *traffic = &series->traffic[window];
-        *traffic = (Traffic){.sides = {NO_FIGURES, NO_FIGURES},
-                             .retention = NAN,
-                             .betweenness_zeros = NAN,
-                             .betweenness_gini = NAN};
-        for (size_t i = 0; i < study->spec_count; i++)
-            traffic->sides[study->specs[i].direction] = outcomes[i].windows[window];
+    for (size_t window = 0; window < work->count; window++) {
+        SeriesRow *row = &work->series->rows[window];
+        row->figures = work->series->traffic[window].sides[study->specs->direction];
+        row->note = notes[row->figures.participants > 0];
     }
 }
 
 bool flow_series(const Study *study, const SeriesOptions *options, FlowSeries *series) {
     Context *cx = study->source->cx, *scratch = context_child(cx);
     size_t count = study_window_count(study, study->specs);
-    const Outcome *outcomes = study_outcomes(study);
     *series = (FlowSeries){.rows = NEW(cx, SeriesRow, count), .traffic = NEW(cx, Traffic, count)};
-    if (!scratch || !outcomes || failed(cx)) return false;
-    copy_figures(study, outcomes, series);
+    if (!scratch || failed(cx)) return false;
     Work work = {scratch,
                  study,
                  options,
                  series,
                  count,
-                 .parts = 1 + options->with_graphs,
+                 .parts = study->spec_count + options->with_graphs,
                  .leaders = NEW_ZEROED(scratch, Participants, count)};
+    clear_windows(&work);
     bool done = work.leaders && (!options->with_graphs || find_pairs(&work)) &&
                 visit_windows(&work) && compare_elites(&work) && flag_outliers(&work);
+    if (done) finish_rows(&work);
     context_free(scratch);
-    return done;
+    return !failed(cx);
 }
