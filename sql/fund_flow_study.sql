@@ -1,8 +1,10 @@
 -- The fund-flow paper's study: from the miners, through a sample of wallets, to named terminals.
 --
--- Needs the ledger `token` and a table or view `miners` with an `address` column. A `weight`
--- column, such as revenue, weights the start. Leaves temporary tables; run it again to refresh them.
+-- Needs a table or view `miners` with an `address` column; a `weight` column, such as revenue,
+-- weights the start. Leaves temporary tables, so read it again to refresh them. Name the ledger
+-- first:
 --
+--   CREATE VIEW study AS SELECT 'uni' AS ledger;
 --   SELECT * FROM study_sample_summary;
 --   SELECT * FROM study_terminals;
 --   SELECT * FROM study_order_check;
@@ -10,7 +12,8 @@
 
 DROP TABLE IF EXISTS temp.study_sample;
 CREATE TEMP TABLE study_sample AS
-SELECT * FROM sample_wallets('token', 'miners', 76855) WHERE unknown = 'skip';
+SELECT * FROM sample_wallets((SELECT ledger FROM study), 'miners', 76855)
+WHERE unknown = 'skip';
 
 DROP TABLE IF EXISTS temp.study_sample_summary;
 CREATE TEMP TABLE study_sample_summary AS
@@ -24,26 +27,32 @@ DROP TABLE IF EXISTS temp.study_terminals;
 CREATE TEMP TABLE study_terminals AS
 SELECT s.address,
        (SELECT name FROM address_labels AS l
-        WHERE l.address = s.address AND coalesce(l.ledger, 'token') = 'token'
+        WHERE l.address = s.address
+          AND (l.ledger IS NULL OR l.ledger = (SELECT ledger FROM study))
         ORDER BY l.ledger IS NULL) AS name,
        probability, unit_score, archetype, censored,
        s.address IN (SELECT address FROM study_sample WHERE depth = 0) AS is_miner
-FROM steady_state('token', 'miners') AS s
+FROM steady_state((SELECT ledger FROM study), 'miners') AS s
 WHERE within = 'study_sample' AND unknown = 'skip' AND probability > 0.01;
 
 DROP TABLE IF EXISTS temp.study_order_check;
 CREATE TEMP TABLE study_order_check AS
-SELECT * FROM markov_check('token', 'miners') WHERE within = 'study_sample' AND unknown = 'skip';
+SELECT * FROM markov_check((SELECT ledger FROM study), 'miners')
+WHERE within = 'study_sample' AND unknown = 'skip';
 
 -- Miners against other wallets with as many transfers. The scores come from the whole ledger and
 -- an equal start, since starting at the miners would raise their scores by construction.
 DROP TABLE IF EXISTS temp.study_wallets;
 CREATE TEMP TABLE study_wallets AS
-WITH ends(address) AS (SELECT from_address FROM token UNION ALL SELECT to_address FROM token),
-     activity AS (SELECT address, count(*) AS transfers FROM ends GROUP BY address)
+WITH edges AS MATERIALIZED (
+    SELECT from_address, to_address, transfers FROM ledger_edges((SELECT ledger FROM study))),
+ends(address, transfers) AS (
+    SELECT from_address, transfers FROM edges UNION ALL SELECT to_address, transfers FROM edges),
+activity AS (SELECT address, sum(transfers) AS transfers FROM ends GROUP BY address)
 SELECT s.address, transfers, probability, visits,
        s.address IN (SELECT address FROM study_sample WHERE depth = 0) AS is_miner
-FROM activity CROSS JOIN steady_state('token') AS s ON s.address = activity.address;
+FROM activity
+CROSS JOIN steady_state((SELECT ledger FROM study)) AS s ON s.address = activity.address;
 
 DROP TABLE IF EXISTS temp.study_pool;
 CREATE TEMP TABLE study_pool(transfers, address, PRIMARY KEY (transfers, address)) WITHOUT ROWID;

@@ -1,6 +1,7 @@
--- A screen for wash trading in the ledger `token`: groups that pass tokens round among themselves,
--- with the volume that this adds.
+-- A screen for wash trading: groups that pass tokens round among themselves, with the volume that
+-- this adds. Name the ledger first, then read this file:
 --
+--   CREATE VIEW study AS SELECT 'uni' AS ledger;
 --   SELECT * FROM wash_screen;
 --
 -- `turnover` is the volume inside the group over what came in from outside: a stake that goes
@@ -8,11 +9,13 @@
 -- An exchange's hot and cold wallets look the same, so read `names` before concluding anything.
 
 CREATE VIEW IF NOT EXISTS wash_screen AS
-WITH members AS MATERIALIZED (SELECT * FROM recirculating_clusters('token') WHERE flagged),
+WITH members AS MATERIALIZED (
+    SELECT * FROM recirculating_clusters((SELECT ledger FROM study)) WHERE flagged),
 receipts AS (
     SELECT m.cluster, e.transfers, e.amount,
            (m.cluster, e.from_address) IN (SELECT cluster, address FROM members) AS inside
-    FROM members AS m CROSS JOIN ledger_edges('token') AS e ON e.to_address = m.address
+    FROM members AS m
+    CROSS JOIN ledger_edges((SELECT ledger FROM study)) AS e ON e.to_address = m.address
     WHERE e.from_address <> e.to_address),
 volumes AS (
     SELECT cluster, sum(transfers) FILTER (WHERE inside) AS transfers,
@@ -22,10 +25,12 @@ volumes AS (
 groups AS (
     SELECT cluster, size, closure, lift, group_concat(address, ' ') AS addresses,
            group_concat((SELECT name FROM address_labels AS l
-                         WHERE l.address = m.address AND coalesce(l.ledger, 'token') = 'token'
+                         WHERE l.address = m.address
+                           AND (l.ledger IS NULL OR l.ledger = (SELECT ledger FROM study))
                          ORDER BY l.ledger IS NULL), ', ') AS names
     FROM members AS m GROUP BY cluster)
-SELECT cluster, size, closure, lift, transfers, volume, volume / funding AS turnover, names, addresses
+SELECT cluster, size, closure, lift, transfers, volume, volume / funding AS turnover,
+       names, addresses
 FROM groups JOIN volumes USING (cluster)
 WHERE transfers >= 3 * size -- three laps; one payment and its refund are no pattern
 ORDER BY volume DESC;

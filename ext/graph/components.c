@@ -38,6 +38,10 @@ static inline void enter(Search *search, uint32_t node) {
     if (edge == end) {
         close_component(search, place);
     } else {
+        for (uint32_t ahead = edge; ahead < MIN(end, edge + 8); ahead++) {
+            __builtin_prefetch(&search->found.of[search->graph->target[ahead]]);
+            __builtin_prefetch(&search->graph->first[search->graph->target[ahead]]);
+        }
         search->found.of[node] = place;
         search->frames[search->depth++] = (Frame){edge, end, place, place};
     }
@@ -48,6 +52,9 @@ static inline void advance(Search *search) {
     Frame *frame = &search->frames[search->depth - 1];
     uint32_t low = frame->low;
     for (uint32_t edge = frame->edge; edge < frame->end; edge++) {
+        uint32_t ahead = search->graph->target[MIN(edge + 8, frame->end - 1)];
+        __builtin_prefetch(&search->found.of[ahead]);
+        __builtin_prefetch(&search->graph->first[ahead]);
         uint32_t next = search->graph->target[edge], mark = search->found.of[next];
         if (mark == NO_ID) {
             frame->edge = edge + 1;

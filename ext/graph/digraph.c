@@ -6,7 +6,10 @@ uint32_t *digraph_build(Context *cx, uint32_t node_count, uint32_t edge_count, c
     uint32_t *target = NEW(cx, uint32_t, edge_count);
     uint32_t *place = NEW(cx, uint32_t, edge_count);
     if (!first || !target || !place) return NULL;
-    for (uint32_t i = 0; i < edge_count; i++) place[i] = first[from[i] + 1]++;
+    for (uint32_t i = 0; i < edge_count; i++) {
+        __builtin_prefetch(&first[from[MIN(i + 32, edge_count - 1)] + 1], 1);
+        place[i] = first[from[i] + 1]++;
+    }
     for (uint32_t node = 0; node < node_count; node++) first[node + 1] += first[node];
     for (uint32_t i = 0; i < edge_count; i++) {
         place[i] += first[from[i]];

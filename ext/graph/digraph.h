@@ -13,6 +13,11 @@ static inline uint32_t out_degree(const Digraph *graph, uint32_t node) {
     return graph->first[node + 1] - graph->first[node];
 }
 
+/* For a pass over the edges in order: starts to fetch the item of `array`, indexed by node, that an
+ * edge a little further on leads to. Any graph with `target` and this many edges will do. */
+#define PREFETCH_TARGET(array, graph, edge, edge_count)                                            \
+    __builtin_prefetch(&(array)[(graph)->target[MIN((size_t)(edge) + 24, (size_t)(edge_count)-1)]])
+
 /* Groups the edges from[i] -> to[i] by their tail, keeping their order. Returns the number that
  * each has in `graph`, or NULL on failure. O(nodes + edges), as are the functions below. */
 uint32_t *digraph_build(Context *cx, uint32_t node_count, uint32_t edge_count, const uint32_t *from,

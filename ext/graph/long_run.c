@@ -96,6 +96,8 @@ static bool write_rates(const Solver *solver, Class *class) {
         for (uint32_t edge = chain->graph.first[state]; edge < chain->graph.first[state + 1];
              edge++) {
             uint32_t next = chain->graph.target[edge];
+            PREFETCH_TARGET(class_of, &chain->graph, edge, chain->graph.edge_count);
+            PREFETCH_TARGET(solver->local, &chain->graph, edge, chain->graph.edge_count);
             if (class_of[next] != class->number) {
                 leak += chain->weights[edge];
                 continue;
@@ -122,6 +124,7 @@ static void pass_through(const Solver *solver, const Class *class, const Scaled 
         for (uint32_t edge = chain->graph.first[state]; edge < chain->graph.first[state + 1];
              edge++) {
             uint32_t next = chain->graph.target[edge];
+            PREFETCH_TARGET(run->classes.of, &chain->graph, edge, chain->graph.edge_count);
             total += chain->weights[edge];
             if (run->classes.of[next] != class->number)
                 run->mass[next] +=
@@ -222,6 +225,7 @@ static bool extract_senders(Context *cx, const Chain *whole, uint32_t *numbers, 
         first[sender] = end;
         for (uint32_t edge = graph->first[names[sender]]; edge < graph->first[names[sender] + 1];
              edge++) {
+            PREFETCH_TARGET(numbers, graph, edge, graph->edge_count);
             uint32_t next = numbers[graph->target[edge]];
             target[end] = next;
             weights[end] = whole->weights[edge];
@@ -268,6 +272,8 @@ static void return_to_whole(const Solver *solver, const Chain *whole, const Star
         uint32_t state = solver->names[sender];
         double rate = solver->exited[sender] / solver->exits[sender];
         for (uint32_t edge = graph->first[state]; edge < graph->first[state + 1]; edge++) {
+            PREFETCH_TARGET(class_of, graph, edge, graph->edge_count);
+            PREFETCH_TARGET(run->mass, graph, edge, graph->edge_count);
             class_of[graph->target[edge]] = absorbing;
             run->mass[graph->target[edge]] += rate * whole->weights[edge];
         }

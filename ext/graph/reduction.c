@@ -2,8 +2,6 @@
 
 #include "graph/excursions.h"
 
-#include <string.h>
-
 /* Undoes part of an elimination: level[to] gains level[from] * factor. */
 typedef struct {
     uint32_t from, to;
@@ -16,6 +14,7 @@ typedef struct {
     uint32_t name; /* its number in the caller's matrix */
     uint32_t in_degree;
     uint32_t next_number; /* after this round */
+    uint32_t where;       /* the latest edge to it in the next matrix */
     Fate fate;
 } State;
 
@@ -24,11 +23,10 @@ struct Reduction {
     RateMatrix matrix, next;
     bool open;
     State *states;
-    Scaled *levels;  /* by name; until the end, the total rate of an eliminated state */
-    uint32_t *where; /* for each target, its latest edge in `next` */
+    Scaled *levels; /* by name; until the end, the total rate of an eliminated state */
     Substitution *log;
     size_t log_size, work;
-    size_t state_capacity, level_capacity, where_capacity, log_capacity;
+    size_t state_capacity, level_capacity, log_capacity;
 };
 
 enum { LARGEST_TRAP = 64, FEW_TRAPS = 4, TRAP_GROWTH = 1 << 12 };
@@ -58,8 +56,7 @@ RateMatrix *reduction_begin(Reduction *r, uint32_t state_count, size_t edge_coun
     if (!reserve_matrix(r->cx, &r->matrix, state_count, edge_count) ||
         !RESERVE(r->cx, r->states, r->state_capacity, state_count) ||
         !RESERVE(r->cx, r->levels, r->level_capacity, state_count) ||
-        !RESERVE(r->cx, r->log, r->log_capacity, edge_count) ||
-        !RESERVE(r->cx, r->where, r->where_capacity, state_count))
+        !RESERVE(r->cx, r->log, r->log_capacity, edge_count))
         return NULL;
     for (uint32_t state = 0; state < state_count; state++) r->states[state].name = state;
     r->matrix.state_count = state_count;
@@ -83,6 +80,7 @@ static void count_in_degrees(Reduction *r) {
     const RateMatrix *m = &r->matrix;
     for (uint32_t state = 0; state < m->state_count; state++) {
         r->states[state].in_degree = 0;
+        r->states[state].where = NO_ID;
         r->states[state].fate = FREE;
     }
     for (size_t edge = m->first[r->open]; edge < edge_count(m); edge++)
@@ -130,17 +128,28 @@ typedef struct {
 } Row;
 
 static inline void add_rate(Reduction *r, Row *row, uint32_t target, Scaled rate) {
-    uint32_t at = r->where[target];
+    uint32_t at = r->states[target].where;
     if (target == row->state) return;
     if (r->open && target == 0) {
         row->outward = scaled_plus(row->outward, rate);
     } else if (at >= row->begin && at < row->end) {
         r->next.rates[at] = scaled_plus(r->next.rates[at], rate);
     } else {
-        r->where[target] = row->end;
+        r->states[target].where = row->end;
         r->next.target[row->end] = r->states[target].next_number;
         r->next.rates[row->end++] = rate;
     }
+}
+
+/* Starts to fetch what a step to an eliminated state will need, in two stages. */
+static inline void prefetch_detours(const Reduction *r, size_t edge) {
+    const RateMatrix *m = &r->matrix;
+    if (edge + 12 >= edge_count(m)) return;
+    uint32_t far = m->target[edge + 12], near = m->target[edge + 5];
+    __builtin_prefetch(&m->first[far]);
+    __builtin_prefetch(&r->levels[r->states[far].name]);
+    __builtin_prefetch(&m->target[m->first[near]]);
+    __builtin_prefetch(&m->rates[m->first[near]]);
 }
 
 /* Replaces each step to an eliminated state with the steps that follow it. */
@@ -153,6 +162,8 @@ static bool merge_row(Reduction *r, uint32_t state) {
         return false;
     Row row = {state, begin, begin, SCALED_ZERO};
     for (uint32_t edge = m->first[state]; edge < m->first[state + 1]; edge++) {
+        PREFETCH_TARGET(r->states, m, edge, edge_count(m));
+        prefetch_detours(r, edge);
         uint32_t via = m->target[edge], name = r->states[via].name;
         if (r->states[via].fate != ELIMINATED) {
             add_rate(r, &row, via, m->rates[edge]);
@@ -175,7 +186,6 @@ static bool merge_row(Reduction *r, uint32_t state) {
 static bool eliminate_chosen(Reduction *r, uint32_t left) {
     RateMatrix old = r->matrix;
     if (!reserve_matrix(r->cx, &r->next, left, edge_count(&old) + old.state_count)) return false;
-    memset(r->where, 0xff, old.state_count * sizeof *r->where);
     r->next.state_count = left;
     r->next.first[0] = 0;
     for (uint32_t state = 0; state < old.state_count; state++) {

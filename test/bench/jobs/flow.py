@@ -32,28 +32,36 @@ class Ledger:
 def centra():
     file = REAL_DATA / "ledgers/chartalist-style/networkcentra.txt"
     sql = f"""CREATE VIRTUAL TABLE token USING ledger(decimals=18);
-              SELECT import_transfers('token', {quote(file)}, 'from=#1', 'to=#2', 'time=#3', 'value=#4');"""
+              SELECT import_transfers('token', {quote(file)},
+                                      'from=#1', 'to=#2', 'time=#3', 'value=#4');"""
     path = CACHE / f"centra-{digest(sql, 'ext/ledger/*.[ch]')}.db"
     db = duckdb.connect()
     db.execute(
         f"""CREATE TABLE raw AS FROM read_csv({quote(file)}, delim = ' ', header = false,
                 columns = {{s: VARCHAR, r: VARCHAR, time: BIGINT, value: DOUBLE}});
-            CREATE TABLE addresses AS SELECT (row_number() OVER () - 1)::INT AS id, address, false AS burn
+            CREATE TABLE addresses AS
+                SELECT (row_number() OVER () - 1)::INT AS id, address, false AS burn
                 FROM (SELECT s AS address FROM raw UNION SELECT r FROM raw);
-            CREATE TABLE transfers AS SELECT a.id AS sender, b.id AS recipient, value / 1e18 AS amount
+            CREATE TABLE transfers AS
+                SELECT a.id AS sender, b.id AS recipient, value / 1e18 AS amount
                 FROM raw JOIN addresses a ON a.address = s JOIN addresses b ON b.address = r;"""
     )
     return Ledger("Centra", cached(path, lambda draft: run_sqlite(draft, sql)), db)
 
 
 def solve(system, supply):
-    """BiCGSTAB on an incomplete LU, leaves first. Alone, SciPy's solvers take far longer or stall."""
+    """BiCGSTAB on an incomplete LU, leaves first. Without it, SciPy is far slower or stalls."""
     degrees = np.diff(system.indptr) * np.bincount(system.indices, minlength=len(supply))
     order = np.argsort(degrees, kind="stable")
     system = system[order][:, order]
     factors = linalg.spilu(
-        system.tocsc(), drop_tol=0.02, fill_factor=3, permc_spec="NATURAL", diag_pivot_thresh=0,
-        relax=1, panel_size=1,
+        system.tocsc(),
+        drop_tol=0.02,
+        fill_factor=3,
+        permc_spec="NATURAL",
+        diag_pivot_thresh=0,
+        relax=1,
+        panel_size=1,
     )
     inverse = linalg.LinearOperator(system.shape, factors.solve, dtype=float)
     visits = np.empty(len(supply))
@@ -109,17 +117,27 @@ def steady_state(bench, ledger, weight, seed_count):
     seeds, start = None, "NULL"
     if seed_count:
         order = "count(*) DESC" if seed_count == 1 else "hash(sender)"
-        seeds = ledger.column(f"SELECT sender FROM {moves} GROUP BY 1 ORDER BY {order} LIMIT {seed_count} OFFSET 1")
-        start = quote(ledger.column(f"SELECT to_json(list(address)) FROM addresses WHERE id IN {(*seeds, -1)}")[0])
+        seeds = ledger.column(
+            f"SELECT sender FROM {moves} GROUP BY 1 ORDER BY {order} LIMIT {seed_count} OFFSET 1"
+        )
+        start = quote(
+            ledger.column(
+                f"SELECT to_json(list(address)) FROM addresses WHERE id IN {(*seeds, -1)}"
+            )[0]
+        )
     total = "count(*)::DOUBLE" if weight == "count" else "sum(amount)"
 
     def rival():
-        edges = ledger.db.execute(f"SELECT sender, recipient, {total} AS weight FROM {moves} GROUP BY ALL").fetchnumpy()
+        edges = ledger.db.execute(
+            f"SELECT sender, recipient, {total} AS weight FROM {moves} GROUP BY ALL"
+        ).fetchnumpy()
         mass = long_run(edges, seeds)
         return np.sort(np.partition(mass, -10)[-10:])[::-1].tolist()
 
     job = f"{ledger.name}: steady_state by {weight} from {seed_count or 'all'}; DuckDB, SciPy"
-    ours = bench.sqlite(ledger.path, f"SELECT * FROM steady_state('token', {start}, '{weight}') LIMIT 10;")
+    ours = bench.sqlite(
+        ledger.path, f"SELECT * FROM steady_state('token', {start}, '{weight}') LIMIT 10;"
+    )
     best = bench.rival(rival)
     bench.same(job, [row[1] for row in ours.answer], best.answer)
     bench.faster(job, ours, best, 2)
@@ -127,11 +145,15 @@ def steady_state(bench, ledger, weight, seed_count):
 
 def second_order(bench, ledger):
     first, second = (
-        bench.sqlite(ledger.path, f"SELECT * FROM steady_state('token', NULL, NULL, {order}) LIMIT 10;")
+        bench.sqlite(
+            ledger.path, f"SELECT * FROM steady_state('token', NULL, NULL, {order}) LIMIT 10;"
+        )
         for order in (1, 2)
     )
     job = f"{ledger.name}: second order; first order"
-    total = bench.sqlite(ledger.path, "SELECT sum(probability) FROM steady_state('token', NULL, NULL, 2);", runs=1)
+    total = bench.sqlite(
+        ledger.path, "SELECT sum(probability) FROM steady_state('token', NULL, NULL, 2);", runs=1
+    )
     bench.same(job, total.answer, [(1,)])
     bench.within(job, second, first, 4)
 
@@ -144,14 +166,18 @@ def closure(bench, ledger, directory):
     )
     groups = Path(directory, f"{ledger.name}.db")
     rows = ",".join(f"({i % GROUPS}, {quote(address)})" for i, address in enumerate(members))
-    run_sqlite(groups, f"""CREATE TABLE members(number, address, PRIMARY KEY (number, address)) WITHOUT ROWID;
-                           INSERT INTO members VALUES {rows};""")
+    run_sqlite(
+        groups,
+        f"""CREATE TABLE members(number, address, PRIMARY KEY (number, address)) WITHOUT ROWID;
+            INSERT INTO members VALUES {rows};""",
+    )
     many, one = (
         bench.sqlite(
             ledger.path,
             f"""ATTACH {quote(groups)} AS g;
-                SELECT count(score), sum(score * (number = 0)) FROM (SELECT number, closure_score('token', address) AS score
-                FROM members WHERE number < {count} GROUP BY number);""",
+                SELECT count(score), sum(score * (number = 0)) FROM (
+                    SELECT number, closure_score('token', address) AS score
+                    FROM members WHERE number < {count} GROUP BY number);""",
         )
         for count in (GROUPS, 1)
     )
@@ -166,7 +192,9 @@ def trace(bench, ledger):
            ORDER BY count(*) DESC LIMIT 1 OFFSET 1"""
     )
     ours = bench.sqlite(ledger.path, f"SELECT * FROM trace_funds('token', {quote(seed)}) LIMIT 10;")
-    balances = bench.sqlite(ledger.path, "SELECT * FROM ledger_balances('token', NULL, 'net') LIMIT 10;")
+    balances = bench.sqlite(
+        ledger.path, "SELECT * FROM ledger_balances('token', NULL, 'net') LIMIT 10;"
+    )
     bench.within(f"{ledger.name}: haircut trace_funds; ledger_balances", ours, balances, 3)
 
 
@@ -177,12 +205,20 @@ def after_appending(bench, directory):
 
     def append():
         shutil.copy(data.ledger(), path)
-        run_sqlite(path, """INSERT INTO token(from_address, to_address, value, block_timestamp)
-                            SELECT to_address, from_address, value, '2026-07-01' FROM token LIMIT 1000;""")
+        run_sqlite(
+            path,
+            """INSERT INTO token(from_address, to_address, value, block_timestamp)
+               SELECT to_address, from_address, value, '2026-07-01' FROM token LIMIT 1000;""",
+        )
 
     ours = bench.sqlite(path, "SELECT * FROM steady_state('token') LIMIT 10;", append)
     wallets = bench.sqlite(path, "SELECT count(*) FROM steady_state('token');", runs=1).answer[0][0]
-    bench.at_most(f"steady_state of {wallets:,} wallets after 1,000 new transfers", ours.seconds * 1000, 30, " ms")
+    bench.at_most(
+        f"steady_state of {wallets:,} wallets after 1,000 new transfers",
+        ours.seconds * 1000,
+        30,
+        " ms",
+    )
 
 
 def run(bench):
