@@ -21,7 +21,8 @@ sent AS MATERIALIZED (
 present AS (
     SELECT 1 FROM sent
     UNION ALL
-    SELECT 1 FROM listed CROSS JOIN ledger_edges((SELECT ledger FROM study)) ON to_address = address),
+    SELECT 1 FROM listed
+    CROSS JOIN ledger_edges((SELECT ledger FROM study)) ON to_address = address),
 start(addresses) AS MATERIALIZED (SELECT 'sanctioned' FROM present LIMIT 1), -- or nothing to trace
 parts(address, direct, haircut, fifo, note) AS (
     SELECT to_address, amount, 0, 0, NULL FROM sent WHERE to_address <> from_address AND amount > 0

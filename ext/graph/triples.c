@@ -93,6 +93,9 @@ static void count_batch(void *arg, const Transfers *batch) {
         size_t ahead = MIN(i + LOOK_AHEAD, batch->size - 1);
         __builtin_prefetch(&counter->latest[batch->from[ahead]]);
         __builtin_prefetch(&counter->latest[batch->to[ahead]]);
+        size_t soon = MIN(i + LOOK_AHEAD / 2, ahead), last = counter->receipt_count;
+        __builtin_prefetch(&counter->receipts[MIN(counter->latest[batch->from[soon]], last)]);
+        __builtin_prefetch(&counter->receipts[MIN(counter->latest[batch->to[soon]], last)], 1);
         Receipt transfer = {
             edge[i], NO_ID, batch->time ? batch->time[i] : 0,
             batch->value ? sum_to_double(batch->value + i * edges->limbs, edges->limbs) : 1};
@@ -128,16 +131,24 @@ bool triples_count(Flow *flow, TripleRule rule, int64_t max_gap, Triples *triple
     return !failed(source->cx);
 }
 
-/* Gives each pair that has a triple of some weight its own state. Returns the number of states. */
-static uint32_t number_states(const Digraph *graph, const Triples *triples, PairChain *result) {
-    uint32_t count = graph->node_count;
-    memcpy(result->state_of_edge, graph->target, graph->edge_count * sizeof(uint32_t));
+/* Gives each pair that has a triple of some weight its own state, in the order of the edges, which
+ * keeps the states that one state leads to together. Sets where each row begins, one place late:
+ * filling row s through first[s + 1] then leaves that at its end. Returns the number of states. */
+static uint32_t number_states(const Digraph *graph, const Triples *triples, PairChain *result,
+                              uint32_t *first) {
+    uint32_t *degrees = memset(result->state_of_edge, 0, graph->edge_count * sizeof *degrees);
+    for (uint32_t i = 0; i < triples->pairs.count; i++)
+        degrees[triples->pairs.from[i]] += triples->amounts[i] > 0;
+    uint32_t count = graph->node_count, end = graph->edge_count;
+    memcpy(first, graph->first, (count + 1) * sizeof *first);
     for (uint32_t address = 0; address < count; address++) result->address_of[address] = address;
-    for (uint32_t i = 0; i < triples->pairs.count; i++) {
-        uint32_t *state = &result->state_of_edge[triples->pairs.from[i]];
-        if (triples->amounts[i] == 0 || *state >= graph->node_count) continue;
-        result->address_of[count] = *state;
-        *state = count++;
+    for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
+        uint32_t degree = degrees[edge];
+        result->state_of_edge[edge] = degree ? count : graph->target[edge];
+        if (!degree) continue;
+        result->address_of[count] = graph->target[edge];
+        first[++count] = end;
+        end += degree;
     }
     return count;
 }
@@ -150,22 +161,18 @@ bool pair_chain_make(const Flow *flow, const Triples *triples, PairChain *result
     size_t most_states = (size_t)graph->node_count + pairs->count;
     uint32_t *state_of = result->state_of_edge = NEW(cx, uint32_t, graph->edge_count);
     result->address_of = NEW(cx, uint32_t, most_states);
-    uint32_t *first = NEW_ZEROED(cx, uint32_t, most_states + 2),
-             *target = NEW(cx, uint32_t, most_edges);
+    uint32_t *first = NEW(cx, uint32_t, most_states + 1), *target = NEW(cx, uint32_t, most_edges);
     double *weights = NEW(cx, double, most_edges);
     if (failed(cx)) return false;
-    uint32_t state_count = number_states(graph, triples, result);
+    uint32_t state_count = number_states(graph, triples, result, first);
 
-    memcpy(first, graph->first, (graph->node_count + 1) * sizeof *first);
     memcpy(target, state_of, graph->edge_count * sizeof *target);
     memcpy(weights, flow->weights, graph->edge_count * sizeof *weights);
-    /* Row s is counted in first[s + 2] and filled through first[s + 1], which ends as its end. */
-    first[graph->node_count + 1] = graph->edge_count;
-    for (uint32_t i = 0; i < pairs->count; i++)
-        if (triples->amounts[i] > 0) first[state_of[pairs->from[i]] + 2]++;
-    for (uint32_t state = graph->node_count; state < state_count; state++)
-        first[state + 2] += first[state + 1];
     for (uint32_t i = 0; i < pairs->count; i++) {
+        uint32_t far = MIN(i + 3 * LOOK_AHEAD, pairs->count - 1), near = MIN(i + LOOK_AHEAD, far);
+        __builtin_prefetch(&state_of[pairs->from[far]]);
+        __builtin_prefetch(&state_of[pairs->to[far]]);
+        __builtin_prefetch(&first[state_of[pairs->from[near]] + 1], 1);
         if (triples->amounts[i] == 0) continue;
         uint32_t edge = first[state_of[pairs->from[i]] + 1]++;
         target[edge] = state_of[pairs->to[i]];
