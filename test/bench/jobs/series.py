@@ -151,7 +151,9 @@ def ownership(bench, data):
 
 def deposits(bench, data):
     found = bench.sqlite(
-        data.ledger(), "SELECT address, entity FROM deposit_clusters('token') WHERE inferred;", runs=1
+        data.ledger(),
+        "SELECT address, entity FROM deposit_clusters('token') WHERE inferred;",
+        runs=1,
     )
     rows = [line.split(",") for line in data.planted.read_text().splitlines()]
     planted = {(address, group) for address, role, group in rows if role == "deposit"}
