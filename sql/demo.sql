@@ -19,3 +19,8 @@ FROM spec_range('sample') WHERE statistic IN ('hhi', 'gini', 'nakamoto');
 .print Where its funds end up
 SELECT address, round(probability, 4) AS probability, state, archetype
 FROM steady_state('sample') LIMIT 8;
+
+.print
+.print The whole study as one page, for a browser
+SELECT write_report('sample', 'build/report.html', 'quorum=350000', 'proposal_threshold=25000')
+       AS written;

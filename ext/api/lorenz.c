@@ -1,4 +1,5 @@
 /* lorenz: the curve of any table's column, for each group of its rows. */
+#include "measure/lorenz.h"
 #include "api/aggregate.h"
 #include "api/result.h"
 #include "base/key_table.h"
@@ -107,19 +108,6 @@ static int compare_groups(void *arg, uint32_t a, uint32_t b) {
     return order ? order : (first.size > second.size) - (first.size < second.size);
 }
 
-/* The curve is straight between rows, so a point may take in part of one. */
-static void trace_curve(const Reals *ascending, size_t steps, double *population, double *shares) {
-    long double total = 0, below = 0;
-    for (size_t i = 0; i < ascending->count; i++) total += ascending->items[i];
-    for (size_t step = 0, row = 0; step <= steps; step++) {
-        size_t whole = step * ascending->count / steps, part = step * ascending->count % steps;
-        for (; row < whole; row++) below += ascending->items[row];
-        long double rest = part ? (long double)ascending->items[row] * part / steps : 0;
-        population[step] = (double)step / (double)steps;
-        shares[step] = total > 0 ? (double)((below + rest) / total) : NAN;
-    }
-}
-
 static void read_group_key(sqlite3_context *sql, const void *data, size_t row) {
     const Curves *curves = data;
     sqlite3_result_value(sql, curves->groups[curves->order[row / curves->points]].key);
@@ -140,7 +128,8 @@ static void lorenz(Call *call) {
     for (size_t i = 0; i < count; i++) {
         Reals *values = &curves->groups[curves->order[i]].values;
         if (!keep_going(cx) || !sort_reals(cx, values->items, values->count)) return;
-        trace_curve(values, points - 1, population + i * points, shares + i * points);
+        lorenz_curve(values->items, values->count, points - 1, population + i * points,
+                     shares + i * points);
         memory_free(values->items);
     }
     result_rows(call, count * points);
