@@ -282,7 +282,7 @@ static bool walk_value(Walker *walker) {
 static bool walk_block(Walker *walker) {
     JsonText *in = &walker->in;
     const char *end = in->block->bytes + in->block->size;
-    walker->members = NEW(in->block->cx, Member, MAX_COLUMNS);
+    walker->members = in->block->names;
     if (!walker->members) return false;
     for (json_peek(in); in->at < end; json_peek(in))
         if (!walk_value(walker)) return false;
@@ -293,12 +293,15 @@ static JsonText start_text(const TextBlock *block, bool is_partial) {
     return (JsonText){block, block->bytes, block->line, .is_partial = is_partial};
 }
 
+bool json_prepare_block(TextBlock *block) {
+    block->names = NEW(block->cx, Member, MAX_COLUMNS);
+    return block->names;
+}
+
 bool json_scan(const TextBlock *block, const JsonShape *shape, const Mapping *mapping,
                RecordVisitor *visit, void *arg) {
     Walker walker = {start_text(block, false), shape, mapping, visit, .arg = arg};
-    bool finished = walk_block(&walker);
-    memory_free(walker.members);
-    return finished;
+    return walk_block(&walker);
 }
 
 /* A line near the limit is more likely a whole document. */

@@ -9,6 +9,8 @@ typedef struct {
     bool keyed; /* the outermost object is keyed by address, though not in hexadecimal */
 } JsonShape;
 
+/* Readies a new block for json_scan. */
+bool json_prepare_block(TextBlock *block);
 /* Whether the text starts with a line that is one whole value. */
 bool json_is_lines(const TextBlock *head);
 /* Gathers the names in the first records, in the context of `head`; none if it has no record. */

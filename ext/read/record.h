@@ -15,6 +15,8 @@ typedef struct {
     size_t size, capacity;
     int64_t line; /* of the first byte */
 
+    void *names; /* in JSON, room for the names met; kept because freeing it fragments the heap */
+
     uint32_t *ends; /* in delimited text, where each cell ends */
     size_t end_count, end_capacity;
     bool has_quoted_newlines, has_doubled_quotes;

@@ -16,7 +16,9 @@ static void free_context(void *cx) {
 bool record_file_new_block(Context *cx, const RecordFile *file, TextBlock *block) {
     *block = (TextBlock){.cx = context_new(NULL), .file = file->name};
     if (!block->cx) return fail_with(cx, SQLITE_NOMEM, "out of memory");
-    return context_defer(cx, free_context, block->cx);
+    return context_defer(cx, free_context, block->cx) &&
+           (file->syntax == SYNTAX_CSV || json_prepare_block(block) ||
+            record_file_check(file, block));
 }
 
 bool record_file_check(const RecordFile *file, const TextBlock *block) {
@@ -161,6 +163,7 @@ static bool start_csv(RecordFile *file, TextBlock *head, const ReadOptions *opti
 }
 
 static bool start_json(RecordFile *file, TextBlock *head, Header *header) {
+    if (!json_prepare_block(head)) return false;
     file->dialect.newline = '\n';
     file->syntax = json_is_lines(head) ? SYNTAX_JSON_LINES : SYNTAX_JSON;
     /* Gathering names changes the text, so a head without a record is read anew, longer. */
