@@ -8,6 +8,7 @@
 #include "ledger/contents.h"
 #include "ledger/duplicates.h"
 #include "ledger/import_log.h"
+#include "ledger/newest_first.h"
 #include "ledger/pending.h"
 #include "ledger/repeats.h"
 #include "ledger/snapshots.h"
@@ -52,6 +53,7 @@ struct Importer {
     Stager stager;
     Repeats *repeats; /* NULL: keep every row */
     ImportRecord record;
+    RowTrend trend;
     KeyTable first_ends; /* the first row's addresses, each a candidate for being in every row */
     bool ruled_out[2];
     uint64_t *balance_hashes; /* by holder */
@@ -159,6 +161,7 @@ static bool prepare_balances(Importer *importer, const Transfer *rows, size_t co
 }
 
 static void survey(Importer *importer, const Transfer *rows, size_t count) {
+    trend_add(&importer->trend, rows, count);
     KeyTable *ends = &importer->first_ends;
     if (!ends->count) {
         key_table_add(ends, rows->from);
@@ -346,6 +349,8 @@ bool importer_finish(Importer *importer, const FileFacts *facts) {
     complete_record(importer, facts);
     /* The next file reads these chunks, whose ids are checked against it. */
     run->store->state.addresses = run->dictionary->count;
+    if (trend_is_newest_first(&importer->trend))
+        ledger_reverse_from(run->store, run->store->state.sealed_rowid - record->added + 1);
     run->has_transfers |= !importer->is_snapshot;
     run->counts.added += record->added;
     run->counts.duplicates += record->rows - record->added;
