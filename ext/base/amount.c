@@ -103,7 +103,7 @@ size_t sum_format(const uint64_t *sum, int limbs, int decimals, char text[SUM_TE
     char digits[SUM_TEXT_SIZE], *end = digits + sizeof digits;
     char *start = write_digits(&magnitude, used, end);
     while (end - start <= decimals) *--start = '0';
-    for (; decimals && end[-1] == '0'; decimals--) end--;
+    for (; decimals > 0 && end[-1] == '0'; decimals--) end--;
 
     char *out = text;
     if (sum_is_negative(sum, limbs)) *out++ = '-';

@@ -40,16 +40,16 @@ static bool create_tables(Context *cx, sqlite3 *db, const char *schema, const ch
 /* Connecting reads no shadow table, so that even a damaged ledger can be dropped. */
 static LedgerTable *new_table(Context *cx, sqlite3 *db, bool create, int count,
                               const char *const *words) {
-    const char *schema = words[1], *name = words[2];
+    /* First, as it copies the names: a statement that fails can roll back and free `words`. */
+    Store *writer = store_attach(cx, db, words[1], words[2]);
     LedgerSettings settings;
-    if (!settings_parse(cx, count - 3, words + 3, &settings) ||
-        (create && !create_tables(cx, db, schema, name, &settings)) ||
+    if (!writer || !settings_parse(cx, count - 3, words + 3, &settings) ||
+        (create && !create_tables(cx, db, writer->schema, writer->name, &settings)) ||
         !sql_check(cx, db, sqlite3_declare_vtab(db, SCHEMA)))
         return NULL;
     sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
     sqlite3_vtab_config(db, SQLITE_VTAB_CONSTRAINT_SUPPORT, 1);
-    Store *writer = store_attach(cx, db, schema, name);
-    LedgerTable *table = writer ? NEW(cx, LedgerTable, 1) : NULL;
+    LedgerTable *table = NEW(cx, LedgerTable, 1);
     if (table) *table = (LedgerTable){.db = db, cx, writer, settings.decimals};
     return table;
 }
