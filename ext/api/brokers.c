@@ -14,23 +14,21 @@ typedef struct {
     Brokers brokers;
 } Search;
 
-static bool score_nodes(Search *search, int score) {
+static bool score_nodes(Learning *learning, Candidates candidates, int score, Brokers *brokers) {
     static const char *const TRAINING[] = {"seeds", "features", "epochs",     "learning_rate",
                                            "p",     "q",        "embeddings", NULL};
-    Learning *learning = search->learning;
-    const Candidates *candidates = &search->candidates;
     if (score >= BY_BETWEENNESS)
         return refuse_arguments(learning->call, "on a plain measure", TRAINING) &&
-               brokers_by_measure(learning->cx, candidates,
-                                  score == BY_BETWEENNESS ? candidates->betweenness
-                                                          : candidates->counterparties,
-                                  &search->brokers);
+               brokers_by_measure(learning->cx, &candidates,
+                                  score == BY_BETWEENNESS ? candidates.betweenness
+                                                          : candidates.counterparties,
+                                  brokers);
     if (score == BY_FEATURES && !refuse_arguments(learning->call, "on plain features",
                                                   (const char *const[]){"embeddings", NULL}))
         return false;
     Representation how;
     return learning_choose(learning, score, score == BY_NODE2VEC ? 5 : 10, &how) &&
-           brokers_by_classifier(learning->cx, candidates, &how, &search->brokers);
+           brokers_by_classifier(learning->cx, &candidates, &how, brokers);
 }
 
 static bool find_brokers(Call *call, Search *search) {
@@ -43,7 +41,7 @@ static bool find_brokers(Call *call, Search *search) {
     candidates->balances = learning_balances(learning, true);
     candidates->counterparties = learning_feature(learning, FEATURE_COUNTERPARTIES);
     candidates->betweenness = learning_feature(learning, FEATURE_BETWEENNESS);
-    return !failed(call->cx) && score_nodes(search, score);
+    return !failed(call->cx) && score_nodes(learning, *candidates, score, &search->brokers);
 }
 
 static bool in_consensus(const Brokers *brokers, uint32_t node) {
