@@ -128,12 +128,12 @@ test-aarch64: $(TEST_TOOLS)
 	    LAPACK='$(ARM_LIB)/lapack/liblapack.a $(ARM_LIB)/blas/libblas.a' \
 	    TEST_ENVIRONMENT='TEST_TCLSH="qemu-aarch64 -L $(ARM) $(ARM)/usr/bin/tclsh8.6"'
 
-# Only SQLite itself is taken from the environment, which has its own zlib and Tcl too.
+# Tests that start the shell get the newest one too.
 NEWEST := $(CURDIR)/build/conda/sqlite
 test-newest: $(LIBRARY) $(TEST_TOOLS)
-	@.ci/conda-environment $(NEWEST) libsqlite
+	@.ci/conda-environment $(NEWEST) sqlite
 	@echo 'puts "SQLite [package require sqlite3; sqlite3 -version]"' | $(NEWEST_TCLSH)
-	@TEST_TCLSH='$(NEWEST_TCLSH)' $(RUN_TESTS) $(T)
+	@PATH=$(NEWEST)/bin:$$PATH TEST_TCLSH='$(NEWEST_TCLSH)' $(RUN_TESTS) $(T)
 NEWEST_TCLSH := env LD_PRELOAD=$(NEWEST)/lib/libsqlite3.so tclsh
 
 $(SLOW_TESTS): test-%: $(LIBRARY) $(TEST_TOOLS)
