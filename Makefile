@@ -128,12 +128,14 @@ test-aarch64: $(TEST_TOOLS)
 	    LAPACK='$(ARM_LIB)/lapack/liblapack.a $(ARM_LIB)/blas/libblas.a' \
 	    TEST_ENVIRONMENT='TEST_TCLSH="qemu-aarch64 -L $(ARM) $(ARM)/usr/bin/tclsh8.6"'
 
-# Tests that start the shell get the newest one too.
+# The system's shell refuses a library of another version, so tests start it without this one.
 NEWEST := $(CURDIR)/build/conda/sqlite
 test-newest: $(LIBRARY) $(TEST_TOOLS)
-	@.ci/conda-environment $(NEWEST) sqlite
+	@.ci/conda-environment $(NEWEST) libsqlite
+	@printf '#!/bin/sh\nexec env -u LD_PRELOAD %s "$$@"\n' "$$(command -v sqlite3)" | \
+	    install -D /dev/stdin $(NEWEST)/shell/sqlite3
 	@echo 'puts "SQLite [package require sqlite3; sqlite3 -version]"' | $(NEWEST_TCLSH)
-	@PATH=$(NEWEST)/bin:$$PATH TEST_TCLSH='$(NEWEST_TCLSH)' $(RUN_TESTS) $(T)
+	@PATH=$(NEWEST)/shell:$$PATH TEST_TCLSH='$(NEWEST_TCLSH)' $(RUN_TESTS) $(T)
 NEWEST_TCLSH := env LD_PRELOAD=$(NEWEST)/lib/libsqlite3.so tclsh
 
 $(SLOW_TESTS): test-%: $(LIBRARY) $(TEST_TOOLS)
