@@ -97,7 +97,6 @@ static void address_activity(Call *call) {
     text_add_note(&notes, activity.refusal);
     text_add_note(&notes, activity.note);
     result_notes(call, &notes);
-    result_rank_by(call, "transfers");
 }
 
 #define COUNT_EDGES "1, 2, 4, 10, 100, 1e3, 5e3, 1e4, 5e4, 1e5, 5e5, 1e6"
@@ -239,7 +238,7 @@ static const TableFunction TABLES[] = {
     {"address_activity", "What each address sent, received and held, busiest first.",
      "SELECT address, transfers, counterparties, peak_balance FROM address_activity('sample') "
      "LIMIT 5",
-     ACTIVITY_ARGUMENTS, ACTIVITY_COLUMNS, .run = address_activity},
+     ACTIVITY_ARGUMENTS, ACTIVITY_COLUMNS, .run = address_activity, .ranked_by = "transfers"},
     {"ledger_distribution", "Addresses or transfers, counted into buckets of size.",
      "SELECT low, high, count FROM ledger_distribution('sample', 'balance')",
      DISTRIBUTION_ARGUMENTS, DISTRIBUTION_COLUMNS, .run = distribution},

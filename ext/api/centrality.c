@@ -8,7 +8,6 @@ static void list_scores(Call *call, const Structure *structure, const double *sc
     if (!scores) return;
     result_nodes(call, structure);
     result_reals(call, "score", scores);
-    result_rank_by(call, "score");
     result_notes(call, notes);
 }
 
@@ -133,10 +132,10 @@ static const Column FEATURE_COLUMNS[] = {
 static const TableFunction TABLES[] = {
     {"pagerank", "Where a random walk along the payments spends its time, highest first.",
      "SELECT address, score FROM pagerank('sample') LIMIT 10", PAGERANK_ARGUMENTS, PAGERANK_COLUMNS,
-     .run = run_pagerank},
+     .run = run_pagerank, .ranked_by = "score"},
     {"betweenness", "Who lies on the shortest payment paths between others, highest first.",
      "SELECT address, score FROM betweenness('sample', 0) LIMIT 10", BETWEENNESS_ARGUMENTS,
-     BETWEENNESS_COLUMNS, .run = run_betweenness},
+     BETWEENNESS_COLUMNS, .run = run_betweenness, .ranked_by = "score"},
     {"node_features",
      "Seven measures of each address's position, and its balance; most counterparties first.",
      "SELECT * FROM node_features('sample') WHERE top_n = 10000 LIMIT 10", FEATURE_ARGUMENTS,

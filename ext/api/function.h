@@ -50,6 +50,8 @@ typedef struct {
     /* Fills the result (api/result.h), or fails the call's context. */
     void (*run)(Call *call);
     bool touches_files; /* DIRECTONLY instead of INNOCUOUS */
+    /* In place of result_rank_by, if it is always this column: ORDER BY it DESC is then free. */
+    const char *ranked_by;
 } TableFunction;
 
 typedef void SqlCallback(sqlite3_context *sql, int count, sqlite3_value **values);

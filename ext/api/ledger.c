@@ -152,7 +152,6 @@ static void balances(Call *call) {
     result_ids(call, "address", holders);
     result_sums(call, "balance", held->values);
     result_sums(call, "value", held->values);
-    result_rank_by(call, "balance");
 }
 
 static void check(sqlite3_context *sql, int count, sqlite3_value **values) {
@@ -217,7 +216,7 @@ static const TableFunction TABLES[] = {
      .run = imports},
     {"ledger_balances", "Every positive balance, largest first.",
      "SELECT * FROM ledger_balances('sample') LIMIT 10", BALANCE_ARGUMENTS, BALANCE_COLUMNS,
-     .run = balances},
+     .run = balances, .ranked_by = "balance"},
     {NULL},
 };
 

@@ -242,7 +242,7 @@ static const Column MATRIX_COLUMNS[] = {
 static const TableFunction TABLES[] = {
     {"steady_state", "Where funds end up if each address passes them on as it has in the past.",
      "SELECT address, probability, state FROM steady_state('sample') LIMIT 10", STEADY_ARGUMENTS,
-     STEADY_COLUMNS, .run = steady_state},
+     STEADY_COLUMNS, .run = steady_state, .ranked_by = "probability"},
     {"transition_matrix", "The chain behind steady_state, without its zeros.",
      "SELECT * FROM transition_matrix('sample', 'amount') WHERE probability < 1 LIMIT 10",
      MATRIX_ARGUMENTS, MATRIX_COLUMNS, .run = transition_matrix},

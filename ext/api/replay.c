@@ -115,7 +115,6 @@ static void trace(Call *call) {
     result_reals(call, "amount", amounts);
     result_reals(call, "share", shares);
     result_notes(call, &notes);
-    result_rank_by(call, "amount");
 }
 
 static const Argument SAMPLE_ARGUMENTS[] = {
@@ -175,7 +174,7 @@ static const TableFunction TABLES[] = {
     {"trace_funds", "Where the start's tokens really are, by replaying the transfers in order.",
      "SELECT * FROM trace_funds('sample', (SELECT from_address FROM ledger_edges('sample'))) LIMIT "
      "10",
-     TRACE_ARGUMENTS, TRACE_COLUMNS, .run = trace},
+     TRACE_ARGUMENTS, TRACE_COLUMNS, .run = trace, .ranked_by = "amount"},
     {NULL},
 };
 

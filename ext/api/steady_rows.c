@@ -179,5 +179,4 @@ void result_steady_rows(Call *call, const Steady *steady, Text *notes) {
             result_computed(call, STEADY_COLUMNS[field].name, read_field, &rows->readers[field]);
     }
     result_notes(call, notes);
-    result_rank_by(call, "probability");
 }

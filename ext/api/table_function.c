@@ -119,6 +119,14 @@ static bool plan_search(const Table *table, sqlite3_index_info *info, Plan *plan
     return false;
 }
 
+static bool is_ranked_order(const Table *table, const sqlite3_index_info *info) {
+    const char *ranked_by = table->function->ranked_by;
+    if (!ranked_by || info->nOrderBy != 1 || !info->aOrderBy[0].desc) return false;
+    int column = info->aOrderBy[0].iColumn;
+    return column >= 0 && column < table->column_count &&
+           strcmp(table->function->columns[column].name, ranked_by) == 0;
+}
+
 /* Problems are left for xFilter to report: SQLite 3.40 also tries out each branch of an OR without
  * the arguments, and an error here would fail a good query. */
 static int best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
@@ -127,6 +135,7 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
     sqlite3_str_appendf(plan.text, "%llx:", info->colUsed & ((1ULL << table->column_count) - 1));
     plan_arguments(table, info, &plan);
     bool searches = plan_search(table, info, &plan);
+    info->orderByConsumed = is_ranked_order(table, info);
     info->estimatedRows = searches ? 2 : 10000;
     info->estimatedCost = searches ? 10 : 1e5;
 
@@ -229,8 +238,10 @@ static void run(Cursor *cursor, sqlite3_value **arguments, uint64_t wanted) {
     cursor->found = (RowList){0};
     cursor->changes = sqlite3_total_changes64(table->db);
     if (call_bind(call, table->function->arguments, table->argument_count, arguments) &&
-        result_begin(call, table->function->columns, wanted))
+        result_begin(call, table->function->columns, wanted)) {
+        if (table->function->ranked_by) result_rank_by(call, table->function->ranked_by);
         table->function->run(call);
+    }
 }
 
 /* Finds the row at the cursor's place. */
