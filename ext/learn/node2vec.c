@@ -38,62 +38,89 @@ int walk_from(const Walker *walker, uint32_t start, Random *random, uint32_t wal
     return length;
 }
 
-ALWAYS_INLINE void learn_window(float *inputs, float *outputs, const uint32_t *contexts,
-                                int context_count, const uint32_t *targets, float rate) {
-    _Alignas(64) float before[TARGETS][WIDTH], steps[2 * WINDOW][LANES];
+typedef struct {
+    float *inputs, *outputs;
+    const uint32_t *contexts, *targets;
+    int size;
+    _Alignas(64) float before[TARGETS][WIDTH]; /* the targets' vectors */
+    float steps[2 * WINDOW][LANES];            /* by context and target */
+} Window;
+
+ALWAYS_INLINE float *context_row(const Window *window, int i) {
+    return window->inputs + (size_t)window->contexts[i] * WIDTH;
+}
+
+/* A negative that is the centre itself is skipped. */
+ALWAYS_INLINE void size_steps(Window *window, float rate) {
+    const uint32_t *targets = window->targets;
     const Lanes truth = {1};
-    const IntegerLanes listed = {0, targets[1], targets[2], targets[3], targets[4], targets[5]};
-    const IntegerLanes always = {-1};
-    Lanes rates = KEEP_IF(always | (listed != (int32_t)targets[0]), SPREAD(rate));
-    UNROLLED for (int j = 0; j < TARGETS; j++) {
-        AT(before[j]) = AT(outputs + (size_t)targets[j] * WIDTH);
-        AT(before[j] + LANES) = AT(outputs + (size_t)targets[j] * WIDTH + LANES);
-    }
-    for (int i = 0; i < context_count; i++) {
+    const IntegerLanes listed = {-1, targets[1], targets[2], targets[3], targets[4], targets[5]};
+    Lanes rates = KEEP_IF(listed != (int32_t)targets[0], SPREAD(rate));
+    for (int i = 0, size = window->size; i < size; i++) {
         Lanes partial[LANES];
         UNROLLED for (int j = 0; j < TARGETS; j++)
-            partial_dot(inputs + (size_t)contexts[i] * WIDTH, before[j], WIDTH, &partial[j]);
+            partial_dot(context_row(window, i), window->before[j], WIDTH, &partial[j]);
         partial[6] = partial[7] = partial[5];
-        add_across(partial, &AT(steps[i]));
+        add_across(partial, &AT(window->steps[i]));
     }
-    for (int i = 0; i < context_count; i++) {
-        Lanes odds = -AT(steps[i]);
+    for (int i = 0, size = window->size; i < size; i++) {
+        Lanes odds = -AT(window->steps[i]);
         exponentiate(&odds);
-        AT(steps[i]) = rates * (truth - 1 / (1 + odds));
-    }
-    Lanes moves[TARGETS][2];
-    UNROLLED for (int j = 0; j < TARGETS; j++) moves[j][0] = moves[j][1] = SPREAD(0);
-    for (int i = 0; i < context_count; i++) {
-        const float *input = inputs + (size_t)contexts[i] * WIDTH;
-        UNROLLED for (int j = 0; j < TARGETS; j++) {
-            moves[j][0] += steps[i][j] * AT(input);
-            moves[j][1] += steps[i][j] * AT(input + LANES);
-        }
-    }
-    UNROLLED for (int j = 0; j < TARGETS; j++) {
-        AT(outputs + (size_t)targets[j] * WIDTH) += moves[j][0];
-        AT(outputs + (size_t)targets[j] * WIDTH + LANES) += moves[j][1];
-    }
-    for (int i = 0; i < context_count; i++) {
-        Lanes low = steps[i][0] * AT(before[0]), high = steps[i][0] * AT(before[0] + LANES);
-        UNROLLED for (int j = 1; j < TARGETS; j++) {
-            low += steps[i][j] * AT(before[j]);
-            high += steps[i][j] * AT(before[j] + LANES);
-        }
-        AT(inputs + (size_t)contexts[i] * WIDTH) += low;
-        AT(inputs + (size_t)contexts[i] * WIDTH + LANES) += high;
+        AT(window->steps[i]) = rates * (truth - 1 / (1 + odds));
     }
 }
 
-VECTORISED static void learn_window_quickly(float *inputs, float *outputs, const uint32_t *contexts,
-                                            int context_count, const uint32_t *targets,
-                                            float rate) {
-    learn_window(inputs, outputs, contexts, context_count, targets, rate);
+ALWAYS_INLINE void move_targets(const Window *window) {
+    Lanes moves[TARGETS][2];
+    UNROLLED for (int j = 0; j < TARGETS; j++) moves[j][0] = moves[j][1] = SPREAD(0);
+    for (int i = 0; i < window->size; i++) {
+        UNROLLED for (int j = 0; j < TARGETS; j++) {
+            moves[j][0] += window->steps[i][j] * AT(context_row(window, i));
+            moves[j][1] += window->steps[i][j] * AT(context_row(window, i) + LANES);
+        }
+    }
+    UNROLLED for (int j = 0; j < TARGETS; j++) {
+        float *output = window->outputs + (size_t)window->targets[j] * WIDTH;
+        AT(output) += moves[j][0];
+        AT(output + LANES) += moves[j][1];
+    }
+}
+
+ALWAYS_INLINE void move_contexts(const Window *window) {
+    for (int i = 0, size = window->size; i < size; i++) {
+        const float *steps = window->steps[i];
+        float *input = context_row(window, i);
+        Lanes low = steps[0] * AT(window->before[0]),
+              high = steps[0] * AT(window->before[0] + LANES);
+        UNROLLED for (int j = 1; j < TARGETS; j++) {
+            low += steps[j] * AT(window->before[j]);
+            high += steps[j] * AT(window->before[j] + LANES);
+        }
+        AT(input) += low;
+        AT(input + LANES) += high;
+    }
+}
+
+VECTORISED static void learn_window(Window *window, float rate) {
+    UNROLLED for (int j = 0; j < TARGETS; j++) {
+        const float *output = window->outputs + (size_t)window->targets[j] * WIDTH;
+        AT(window->before[j]) = AT(output);
+        AT(window->before[j] + LANES) = AT(output + LANES);
+    }
+    size_steps(window, rate);
+    move_targets(window);
+    move_contexts(window);
 }
 
 void skipgram_step(float *inputs, float *outputs, const uint32_t *contexts, int context_count,
                    const uint32_t targets[TARGETS], float rate) {
-    learn_window_quickly(inputs, outputs, contexts, context_count, targets, rate);
+    Window window; /* an initialiser would clear its arrays too */
+    window.inputs = inputs;
+    window.outputs = outputs;
+    window.contexts = contexts;
+    window.targets = targets;
+    window.size = context_count;
+    learn_window(&window, rate);
 }
 
 /* Walker's alias table: a uniform draw of a node stands, or gives way to its alias. */
