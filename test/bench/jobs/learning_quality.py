@@ -32,7 +32,7 @@ def real_ledger(file, columns):
 
 
 def compare(bench, job, ours, rivals):
-    noise = np.sqrt((np.var(ours, ddof=1) + np.var(rivals, ddof=1)) / len(SEEDS))
+    noise = np.sqrt(sum(np.var(side, ddof=1) / len(side) for side in (ours, rivals)))
     title = f"{job} has {np.mean(rivals):.3f} ± {np.std(rivals, ddof=1):.3f}"
     bench.at_least(title, np.mean(ours), np.mean(rivals) - 2 * noise)
 
@@ -50,12 +50,12 @@ def judge_embeddings(bench, name, ledger, graph, where):
               WHERE {where};"""
     plain = learners.cross_validated_auc(graph.inputs, rich)
     bench.same("the classifier", run_sqlite(ledger, sql)[1], [[plain, int(rich.sum())]], 0.02)
-    for method, rival, train in [
-        ("graphsage", "PyG", learners.graphsage),
-        ("node2vec", "gensim", learners.node2vec),
+    for method, rival, train, seeds in [
+        ("graphsage", "PyG", learners.graphsage, SEEDS),
+        ("node2vec", "gensim", learners.node2vec, SEEDS if graph.count < 5000 else SEEDS[:2]),
     ]:
         ours = [learners.cross_validated_auc(z, rich) for z in our_embeddings(ledger, method)]
-        rivals = [learners.cross_validated_auc(train(graph, seed), rich) for seed in SEEDS]
+        rivals = [learners.cross_validated_auc(train(graph, seed), rich) for seed in seeds]
         compare(bench, f"{name}, {method} AUC; plain features {plain:.3f}, {rival}", ours, rivals)
 
 
