@@ -1,7 +1,8 @@
 """What the models learn on two real ledgers, against PyTorch Geometric and gensim.
 
-Our mean AUC may fall short of the rival's by no more than twice the standard error of their
-difference over seeds. Neither ledger has enough labelled infrastructure, so embeddings are judged
+Our mean AUC may fall short of the rival's by no more than twice the pooled standard error of
+their difference over seeds (five a side; gensim gets two on Centra, where each takes a minute).
+Neither ledger has enough labelled infrastructure, so embeddings are judged
 on the top 5% by balance (for Centra, a partial history, by net inflow). scikit-learn judges both
 sides, and also checks our own classifier.
 """
@@ -32,7 +33,9 @@ def real_ledger(file, columns):
 
 
 def compare(bench, job, ours, rivals):
-    noise = np.sqrt(sum(np.var(side, ddof=1) / len(side) for side in (ours, rivals)))
+    squares = sum(np.var(side) * len(side) for side in (ours, rivals))
+    pooled = squares / (len(ours) + len(rivals) - 2)
+    noise = np.sqrt(pooled * (1 / len(ours) + 1 / len(rivals)))
     title = f"{job} has {np.mean(rivals):.3f} ± {np.std(rivals, ddof=1):.3f}"
     bench.at_least(title, np.mean(ours), np.mean(rivals) - 2 * noise)
 
