@@ -22,5 +22,5 @@ FROM steady_state('sample') LIMIT 8;
 
 .print
 .print The whole study as one page, for a browser
-SELECT write_report('sample', 'build/report.html', 'quorum=350000', 'proposal_threshold=25000')
-       AS written;
+SELECT write_report('sample', 'build/report.html', 'quorum=350000', 'proposal_threshold=25000',
+                    'title=How concentrated is the synthetic sample?') AS written;

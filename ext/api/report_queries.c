@@ -10,8 +10,14 @@
 #define DATES "since until "
 #define LABELLED "labels ledger"
 #define STUDY DATES "balances " LABELLED
-#define LABELS_OF_SOURCE                                                                           \
-    "WITH label AS MATERIALIZED (\n  SELECT * FROM ledger_labels({source}){WHERE " LABELLED "})\n"
+#define WITH_LABELS                                                                                \
+    "WITH label AS MATERIALIZED (\n"                                                               \
+    "  SELECT address, coalesce(name, entity, kind) AS name, kind\n"                               \
+    "  FROM ledger_labels({source}){WHERE " LABELLED "})\n"
+#define PARTICIPANTS                                                                               \
+    WITH_LABELS "SELECT participant AS address, (SELECT name FROM label WHERE address = "          \
+                "participant) AS name,\n"                                                          \
+                "  amount, share\n"
 #define LEARNING "top_n seed " STUDY
 
 static const char *const TEMPLATES[QUERIES] = {
@@ -26,22 +32,20 @@ static const char *const TEMPLATES[QUERIES] = {
                      "  is_outlier, partial, note\n"
                      "FROM concentration_series({source}, 'flow'){WHERE period " DATES LABELLED "}",
     [QUERY_RULE] = "SELECT * FROM rule_layer({source}){WHERE quorum proposal_threshold " STUDY "}",
-    [QUERY_HOLDERS] = "SELECT participant AS address, name, amount, share\n"
-                      "FROM spec_participants({source}){WHERE " STUDY "} LIMIT 10",
-    [QUERY_SENDERS] = "SELECT participant AS address, name, amount, share\n"
-                      "FROM spec_participants({source}, 'flow')\n"
-                      "WHERE period = 'pooled'{AND " DATES LABELLED "} LIMIT 10",
-    [QUERY_EDGES] = LABELS_OF_SOURCE
+    [QUERY_HOLDERS] = PARTICIPANTS "FROM spec_participants({source}){WHERE " STUDY "} LIMIT 10",
+    [QUERY_SENDERS] = PARTICIPANTS "FROM spec_participants({source}, 'flow')\n"
+                                   "WHERE period = 'pooled'{AND " DATES LABELLED "} LIMIT 10",
+    [QUERY_EDGES] = WITH_LABELS
     "SELECT from_address, (SELECT name FROM label WHERE address = from_address) AS from_name,\n"
     "  to_address, (SELECT name FROM label WHERE address = to_address) AS to_name, amount\n"
     "FROM ledger_edges({source})\n"
     "WHERE amount > 0 AND from_address <> to_address{AND " DATES "ledger}\n"
     "  AND from_address NOT IN (SELECT address FROM label WHERE kind IN ('mint', 'burn'))\n"
     "LIMIT 14",
-    [QUERY_TERMINALS] = LABELS_OF_SOURCE "SELECT address, (SELECT name FROM label WHERE address = "
-                                         "s.address) AS name, probability, note\n"
-                                         "FROM steady_state({source}) s\n"
-                                         "WHERE probability > 0{AND " DATES LABELLED "} LIMIT 8",
+    [QUERY_TERMINALS] = WITH_LABELS "SELECT address, (SELECT name FROM label WHERE address = "
+                                    "s.address) AS name, probability, note\n"
+                                    "FROM steady_state({source}) s\n"
+                                    "WHERE probability > 0{AND " DATES LABELLED "} LIMIT 8",
     [QUERY_DEGREES] =
         "SELECT direction, degree,\n"
         "  sum(addresses) OVER (PARTITION BY direction ORDER BY degree DESC) AS at_least\n"

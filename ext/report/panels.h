@@ -27,6 +27,8 @@ void add_svg(Text *out, const char *label, double width, double height, const Te
 
 /* The row of QUERY_RANGE for a layer and statistic. */
 size_t range_row(const Rows *range, const char *layer, const char *statistic);
+/* Why a layer has no figure. */
+const char *layer_refusal(const Subject *subject, const char *layer);
 /* Markup that says which subject something is about; empty if there is only one. */
 const char *subject_tag(const Report *report, const Subject *subject);
 /* The opening of the page: a range for each layer. */

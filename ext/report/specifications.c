@@ -87,16 +87,15 @@ static void draw_choices(Chart *chart, const Curve *curve) {
 
 static const char *draw_layer(Chart *chart, const char *layer) {
     Curve curve = {.grid = chart->rows};
-    const char *note = NULL;
+
     bool has_main = false;
     for (uint32_t row = 0; row < curve.grid->count && curve.count < MOST_CELLS; row++) {
         if (!rows_match(curve.grid, row, "layer", layer)) continue;
-        note = rows_text(curve.grid, row, "note");
         if (isnan(rows_number(curve.grid, row, "hhi"))) continue;
         has_main |= rows_number(curve.grid, row, "is_main") == 1;
         curve.rows[curve.count++] = row;
     }
-    if (!curve.count) return note ? note : "no specification has a figure";
+    if (!curve.count) return layer_refusal(chart->subject, layer);
     sort_by(chart->cx, curve.rows, curve.count, compare_cells, &curve);
     chart->x = (Scale){0, (double)curve.count, LEFT, RIGHT, false};
     chart->y = scale_of_hhi(chart_min(chart, QUERY_GRID, "hhi"), BOTTOM, TOP);

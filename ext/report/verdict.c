@@ -14,6 +14,12 @@ size_t range_row(const Rows *range, const char *layer, const char *statistic) {
     return row;
 }
 
+const char *layer_refusal(const Subject *subject, const char *layer) {
+    const Rows *grid = &subject->rows[QUERY_GRID];
+    const char *note = rows_text(grid, rows_find(grid, "layer", layer), "note");
+    return note ? note : "no specification has a figure";
+}
+
 static void add_figure(Chart *card, double low, double high, const char *unit) {
     text_add(card->out, "<p class=\"range\"><b>%s</b> %s</p>\n", range_words(card->cx, low, high),
              unit);
@@ -21,7 +27,7 @@ static void add_figure(Chart *card, double low, double high, const char *unit) {
 
 static void add_refusal(Chart *card, const char *why) {
     text_add(card->out, "<p class=\"range\"><b>No figure</b></p>\n<p>%s</p>\n",
-             why ? escaped_sentence(card->cx, why) : "");
+             escaped_sentence(card->cx, why));
 }
 
 static void add_driver(Chart *card, size_t row) {
@@ -73,7 +79,7 @@ static void add_hhi(Chart *card, const char *layer) {
     double low = rows_number(card->rows, row, "low"), high = rows_number(card->rows, row, "high");
     double usual = rows_number(card->rows, row, "main");
     if (isnan(low)) {
-        add_refusal(card, rows_text(card->rows, row, "note"));
+        add_refusal(card, layer_refusal(card->subject, layer));
         return;
     }
     add_figure(card, low, high, "HHI");
