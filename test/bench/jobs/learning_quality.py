@@ -2,7 +2,7 @@
 
 Our mean AUC may fall short of the rival's by no more than twice the pooled standard error of
 their difference over seeds (five a side; gensim gets two on Centra, where each takes a minute).
-Neither ledger has enough labelled infrastructure, so embeddings are judged on the top 5% by
+Centra has no labels and Vether very few, so embeddings are judged on the top 5% by
 balance (for Centra, a partial history, by net inflow). scikit-learn judges both sides, and also
 checks our own classifier.
 """
