@@ -4,7 +4,12 @@
 #include "ledger/packing.h"
 #include "ledger/pieces.h"
 
-enum { PAGE_SIZE = STRETCH_SIZE, SEARCHES_BEFORE_INDEX = 8, READS_BEFORE_LOADING = 4 };
+enum {
+    PAGE_SIZE = STRETCH_SIZE,
+    SEARCHES_BEFORE_INDEX = 8,
+    READS_BEFORE_LOADING = 4,
+    MOST_READS_ALONE = 128
+};
 
 /* A page's BLOBs. Bodies of only hexadecimal keys, where one can be read alone, have an id apart.
  */
@@ -76,19 +81,22 @@ static bool read_alone(Dictionary *dictionary, uint32_t id, const uint32_t *tag,
     return true;
 }
 
+/* Hexadecimal keys are put together, which leaves the BLOBs' buffers free for the next page. */
 static bool load_page(Dictionary *dictionary, uint32_t number) {
     DictionaryPage *page = &dictionary->pages[number];
-    if (!read_tags(dictionary, number, &page->tags) ||
-        !read_bodies(dictionary, number, &page->tags, &page->bodies))
+    Blob *tags = &dictionary->page_tags, *bodies = &dictionary->page_bodies;
+    if (!read_tags(dictionary, number, tags) || !read_bodies(dictionary, number, tags, bodies))
         return false;
-    if (keys_are_hexadecimal(page->bodies.size)) {
+    if (keys_are_hexadecimal(bodies->size)) {
         uint32_t size = page_size(dictionary->stored, number);
         page->keys = memory_new(dictionary->cx, size, ADDRESS_WIDTH);
         if (!page->keys) return false;
         for (uint32_t i = 0; i < size; i++)
-            key_at(&page->tags, &page->bodies, i, ADDRESS_WIDTH, page->keys + i * ADDRESS_WIDTH);
-        memory_free(page->tags.bytes);
-        memory_free(page->bodies.bytes);
+            key_at(tags, bodies, i, ADDRESS_WIDTH, page->keys + i * ADDRESS_WIDTH);
+    } else {
+        page->tags = *tags;
+        page->bodies = *bodies;
+        *tags = *bodies = (Blob){0};
     }
     return page->loaded = true;
 }
@@ -99,8 +107,9 @@ Key dictionary_key(Dictionary *dictionary, uint32_t id) {
         return key_table_get(&dictionary->met, position);
     }
     DictionaryPage *page = &dictionary->pages[id / PAGE_SIZE];
-    if (!page->loaded && page->reads++ < READS_BEFORE_LOADING &&
-        dictionary->stored > 4 * PAGE_SIZE) {
+    bool needs_few = dictionary->reads < MOST_READS_ALONE && dictionary->stored > 4 * PAGE_SIZE;
+    if (!page->loaded && needs_few && page->reads++ < READS_BEFORE_LOADING) {
+        dictionary->reads++;
         uint8_t *bytes = NEW(dictionary->cx, uint8_t, ADDRESS_WIDTH);
         if (bytes && read_alone(dictionary, id, NULL, bytes)) return (Key){bytes, ADDRESS_WIDTH};
     }

@@ -21,6 +21,7 @@ typedef struct {
     Store *store; /* NULL: nothing is stored */
     uint32_t stored, count;
     DictionaryPage *pages;
+    Blob page_tags, page_bodies; /* buffers for reading one */
 
     /* Callers intern addresses here; dictionary_resolve then gives them their ids. */
     KeyTable met;
@@ -29,8 +30,8 @@ typedef struct {
     uint32_t *unstored; /* the position in `met` of each id from `stored` on */
     size_t id_capacity, unstored_capacity;
 
-    unsigned searches;
-    TagIndex index; /* of all stored addresses, once single searches have become many */
+    unsigned searches, reads; /* of single addresses, which are costly once they are many */
+    TagIndex index;           /* of all stored addresses, once single searches have become many */
 } Dictionary;
 
 Dictionary *dictionary_open(Context *cx, Store *store);

@@ -12,6 +12,7 @@
 #include "ledger/pending.h"
 #include "ledger/repeats.h"
 #include "ledger/snapshots.h"
+#include "ledger/summed_days.h"
 #include "ledger/writeback.h"
 
 #include <pthread.h>
@@ -365,6 +366,8 @@ bool importer_finish(Importer *importer, const FileFacts *facts) {
 bool import_end(ImportRun *run, ImportCounts *counts) {
     Store *store = run->store;
     if (!dictionary_save(run->dictionary) || !pending_clear(store) || !store_save_state(store))
+        return false;
+    if (run->duplicates && run->first_rowid > 1 && !summed_days_check(store, run->first_rowid))
         return false;
     Text notes = {.cx = store->cx};
     text_add_note(&notes, run->counts.note);
