@@ -1,6 +1,7 @@
 /* concentration_change: whose share moved between two times. */
 #include "api/participant_names.h"
 #include "api/spec_arguments.h"
+#include "base/sort.h"
 
 #include <math.h>
 
@@ -52,14 +53,45 @@ static bool list_movers(Call *call, Study *study, Participants lists[SIDES]) {
 
 /* A row for each participant whose share moved. */
 typedef struct {
-    size_t count;
+    size_t count, addresses;
     uint32_t *ids, *entities;
-    double *amounts[SIDES]; /* in the source's units */
+    double *amounts[SIDES]; /* in the source's units, by slot */
     double totals[SIDES], unit;
 } Moves;
 
-/* Amounts go in by slot, which is the id or, after those, the entity; rows then take their place.
- */
+/* The id or, after those, the entity. */
+static size_t slot_of(const Moves *moves, uint32_t id, uint32_t entity) {
+    return id != NO_ID ? id : moves->addresses + entity;
+}
+
+static void add_if_moved(Moves *moves, uint32_t id, uint32_t entity) {
+    size_t slot = slot_of(moves, id, entity);
+    if (moves->amounts[BEFORE][slot] / moves->totals[BEFORE] ==
+        moves->amounts[AFTER][slot] / moves->totals[AFTER])
+        return;
+    moves->ids[moves->count] = id;
+    moves->entities[moves->count++] = entity;
+}
+
+static int compare_names(void *arg, uint32_t a, uint32_t b) {
+    const char **names = arg;
+    return strcmp(names[a], names[b]);
+}
+
+/* Ranking cannot break the ties of a column that mixes entities with addresses, but it is stable:
+ * so entities go in first, by name, and then addresses. */
+static bool add_rows(const Study *study, Moves *moves) {
+    const Labels *labels = study->labels;
+    for (uint32_t entity = 0; entity < labels->entity_count; entity++)
+        add_if_moved(moves, NO_ID, entity);
+    size_t named = moves->count;
+    for (uint32_t id = 0; id < moves->addresses; id++) add_if_moved(moves, id, NO_ID);
+    return !study->specs->by_entity ||
+           (sort_by(study->source->cx, moves->entities, named, compare_names,
+                    labels->entity_names) &&
+            source_sort_by_address(study->source, moves->ids + named, moves->count - named, NULL));
+}
+
 static Moves *pair_up(const Study *study, const Participants lists[SIDES]) {
     const Source *source = study->source;
     Context *cx = source->cx;
@@ -67,6 +99,7 @@ static Moves *pair_up(const Study *study, const Participants lists[SIDES]) {
     Moves *moves = NEW(cx, Moves, 1);
     if (!moves) return NULL;
     *moves = (Moves){0,
+                     addresses,
                      NEW(cx, uint32_t, slots),
                      NEW(cx, uint32_t, slots),
                      {NEW_ZEROED(cx, double, slots), NEW_ZEROED(cx, double, slots)},
@@ -76,24 +109,18 @@ static Moves *pair_up(const Study *study, const Participants lists[SIDES]) {
         const Participants *list = &lists[side];
         moves->totals[side] = sum_to_double(list->total.limb, source->limbs);
         for (size_t i = 0; i < list->count; i++)
-            moves->amounts[side]
-                          [list->ids[i] != NO_ID ? list->ids[i] : addresses + list->entities[i]] =
+            moves->amounts[side][slot_of(moves, list->ids[i], list->entities[i])] =
                 sum_to_double(list->amounts + i * source->limbs, source->limbs);
     }
-    double *before = moves->amounts[BEFORE], *after = moves->amounts[AFTER];
-    for (size_t slot = 0; slot < slots; slot++) {
-        if (before[slot] / moves->totals[BEFORE] == after[slot] / moves->totals[AFTER]) continue;
-        size_t row = moves->count++;
-        moves->ids[row] = slot < addresses ? (uint32_t)slot : NO_ID;
-        moves->entities[row] = slot < addresses ? NO_ID : (uint32_t)(slot - addresses);
-        before[row] = before[slot];
-        after[row] = after[slot];
-    }
-    return moves;
+    return add_rows(study, moves) ? moves : NULL;
+}
+
+static double amount_at(const Moves *moves, int side, size_t row) {
+    return moves->amounts[side][slot_of(moves, moves->ids[row], moves->entities[row])];
 }
 
 static double share_at(const Moves *moves, int side, size_t row) {
-    return moves->amounts[side][row] / moves->totals[side];
+    return amount_at(moves, side, row) / moves->totals[side];
 }
 
 static double points_at(const Moves *moves, size_t row) {
@@ -106,8 +133,8 @@ static double points_at(const Moves *moves, size_t row) {
         const Moves *moves = data;                                                                 \
         sqlite3_result_double(sql, value);                                                         \
     }
-READER(read_amount_before, moves->amounts[BEFORE][row] / moves->unit)
-READER(read_amount_after, moves->amounts[AFTER][row] / moves->unit)
+READER(read_amount_before, amount_at(moves, BEFORE, row) / moves->unit)
+READER(read_amount_after, amount_at(moves, AFTER, row) / moves->unit)
 READER(read_share_before, share_at(moves, BEFORE, row))
 READER(read_share_after, share_at(moves, AFTER, row))
 READER(read_points, points_at(moves, row))
