@@ -32,22 +32,29 @@ static bool list_holders(Call *call, Study *study, Participants lists[SIDES]) {
     return true;
 }
 
-static bool list_movers(Call *call, Study *study, Participants lists[SIDES]) {
+static bool list_movers(Call *call, Study *study, Participants lists[SIDES], Text *notes) {
     if (period_columns(study->specs->period) != WITH_TIME)
         return fail(call->cx, "period is %Q, but flows are compared between two windows of time",
                     study->specs->period.words);
     if (!call_read_study(call, study)) return false;
     const Windows *windows = &study->flows.windows;
+    uint32_t chosen[SIDES];
     for (int side = BEFORE; side < SIDES; side++) {
         int64_t time = argument_integer(call, SIDE_NAMES[side]);
         if (!windows->count || time < window_start(windows, 0) ||
             time >= window_end(windows, windows->count - 1))
             return fail(call->cx, "%s is %s, which is in no window of the transfers",
                         SIDE_NAMES[side], time_words(call->cx, time));
-        uint32_t window;
-        windows_assign(windows, &(Transfers){1, .time = &time}, &window);
-        if (!list_window(study, window, SIDE_NAMES[side], &lists[side])) return false;
+        windows_assign(windows, &(Transfers){1, .time = &time}, &chosen[side]);
+        if (!list_window(study, chosen[side], SIDE_NAMES[side], &lists[side])) return false;
     }
+    if (chosen[BEFORE] == chosen[AFTER])
+        return fail(call->cx,
+                    "before and after are in the same window of period %Q; choose times "
+                    "further apart, or a shorter period",
+                    study->specs->period.words);
+    if (study_window_is_partial(study, study->specs, chosen[AFTER]))
+        text_add_note(notes, "after is in a last window that is less than half covered");
     return true;
 }
 
@@ -145,8 +152,10 @@ static void change(Call *call) {
     if (argument_integer(call, "before") >= argument_integer(call, "after"))
         context_fail(call->cx, SQLITE_ERROR, "before must be earlier than after");
     Participants lists[SIDES];
+    Text notes = {.cx = call->cx};
     if (!study || failed(call->cx) ||
-        !(spec->layer == LAYER_BALANCE ? list_holders : list_movers)(call, study, lists))
+        !(spec->layer == LAYER_BALANCE ? list_holders(call, study, lists)
+                                       : list_movers(call, study, lists, &notes)))
         return;
     const Moves *moves = pair_up(study, lists);
     double *impacts = moves ? NEW(call->cx, double, moves->count) : NULL;
@@ -160,7 +169,6 @@ static void change(Call *call) {
     result_computed(call, "share_after", read_share_after, moves);
     result_computed(call, "hhi_points", read_points, moves);
     result_reals(call, "impact", impacts);
-    Text notes = {.cx = call->cx};
     text_add_note(&notes, outcome_note(study, 0, study->balances, true, NULL));
     result_notes(call, &notes);
     result_rank_by(call, "impact");
