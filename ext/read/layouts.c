@@ -8,8 +8,10 @@
     "rawamount|amountraw|rawvalue|valueraw|rawbalance|balanceraw|valuewei|amountwei|balancewei "   \
     "valuehex valuebinary"
 #define TOKEN_UNIT_NAMES "tokens|valueeth|amounteth|balanceeth|valuetokens|amounttokens"
-#define TOKEN_NAMES "tokenaddress tokencontractaddress tokencontract erc20 contractaddress token"
-#define SYMBOL_NAMES "tokensymbol symbol asset currency"
+#define TOKEN_NAMES                                                                                \
+    "tokenaddress tokencontractaddress tokencontract erc20 contractaddress "                       \
+    "tokenmintaddress tokenmint mintaddress token mint"
+#define SYMBOL_NAMES "tokensymbol symbol ticker assetsymbol asset currency coin tokenname"
 #define DECIMALS_NAMES "tokendecimal tokendecimals decimals"
 #define TIME_NAMES                                                                                 \
     "unixtime unixtimestamp blocktimestamp evtblocktime blocktime blocksignedat timestamp "        \
