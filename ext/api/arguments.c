@@ -71,6 +71,25 @@ static bool keep_passed(Context *cx, sqlite3_value *passed, ArgumentValue *value
     return value->text || fail_with(cx, SQLITE_NOMEM, "out of memory");
 }
 
+/* Numbers that are meant as something else would pass for times long before any ledger, and so
+ * select everything or nothing. */
+static bool read_time(Context *cx, const Argument *argument, ArgumentValue *value) {
+    size_t size = strlen(value->text);
+    bool is_number = strspn(value->text, "0123456789") == size;
+    if (is_number && size == 4 && value->passed &&
+        sqlite3_value_type(value->passed) == SQLITE_INTEGER)
+        return fail(cx, "%s is the number %s; put a date or a year in quotes, as in '2026-04-01'",
+                    argument->name, value->text);
+    if (is_number && size == 8)
+        return fail(cx,
+                    "%s is %s, which as Unix seconds is before 1974; give a time such as "
+                    "'2026-04-01', not a block number or a date without dashes",
+                    argument->name, value->text);
+    return time_parse(value->text, size, &value->integer) ||
+           fail(cx, "%s is %Q, but must be Unix seconds or ISO text such as '2026-04-01 12:00'",
+                argument->name, value->text);
+}
+
 static bool bind_one(Context *cx, const Argument *argument, sqlite3_value *passed,
                      ArgumentValue *value) {
     *value = ABSENT;
@@ -81,10 +100,7 @@ static bool bind_one(Context *cx, const Argument *argument, sqlite3_value *passe
         return fail(cx, "%s is required: %s", argument->name, argument->help);
     if (argument->type == ARGUMENT_CHOICE) return read_choice(cx, argument, value);
     if (!value->text || argument->type == ARGUMENT_TEXT) return true;
-    if (argument->type != ARGUMENT_TIME) return read_number(cx, argument, value);
-    return time_parse(value->text, strlen(value->text), &value->integer) ||
-           fail(cx, "%s is %Q, but must be Unix seconds or ISO text such as '2026-04-01 12:00'",
-                argument->name, value->text);
+    return (argument->type == ARGUMENT_TIME ? read_time : read_number)(cx, argument, value);
 }
 
 bool call_bind(Call *call, const Argument *arguments, int count, sqlite3_value **values) {
