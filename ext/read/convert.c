@@ -33,11 +33,34 @@ static bool convert_bare_hex(Cell cell, uint32_t width, Key *key) {
     return true;
 }
 
+/* Spreadsheets are told to keep hex as text by `'0x...` or `="0x..."`. */
+static Cell without_text_guard(Cell cell) {
+    Cell inner = cell;
+    if (cell.size > 3 && memcmp(cell.text, "=\"", 2) == 0 && cell.text[cell.size - 1] == '"')
+        inner = (Cell){cell.text + 2, cell.size - 3};
+    else if (cell.size && *cell.text == '\'')
+        inner = cell_after(cell, 1);
+    return cell_starts_hex(inner) ? inner : cell;
+}
+
+/* As web pages show an address: `0x1234...abcd`. */
+static bool is_shortened(Cell cell) {
+    if (!cell_starts_hex(cell)) return false;
+    size_t end = 2;
+    while (end < cell.size && char_hex_value(cell.text[end]) >= 0) end++;
+    return end < cell.size && cell_is(cell_after(cell, end), "...*|\xe2\x80\xa6*");
+}
+
 static inline bool convert_key(const Converter *in, Field field, Cell cell, uint32_t width,
                                Key *key) {
     if (cell.size == 2 * width && in->reading->layout->traits & LAYOUT_BARE_HEX &&
         convert_bare_hex(cell, width, key))
         return true;
+    if (cell.size != 2 + 2 * width) {
+        cell = without_text_guard(cell);
+        if (width == ADDRESS_WIDTH && is_shortened(cell))
+            return bad_cell(in, field, cell, "is shortened for display; export the full addresses");
+    }
     if (!key_parse(cell.text, cell.size, width, (uint8_t *)cell.text, key))
         return check_text(in, field, cell) &&
                bad_cell(in, field, cell, "is over the limit of 250 bytes");
