@@ -41,6 +41,11 @@ static inline bool cell_is_null(Cell cell) {
                           cell_is(cell, "null|\\N|<nil>|none|nan|n/a"));
 }
 
+/* Anything but NULL or a way of writing false. */
+bool cell_is_true(Cell cell);
+/* Whether a status says that the transaction did not go through. */
+bool cell_is_failure(Cell status);
+
 static inline bool cell_starts_hex(Cell cell) {
     return cell.size >= 2 && (cell.text[0] == '0' || cell.text[0] == '\\') &&
            (cell.text[1] | 32) == 'x';

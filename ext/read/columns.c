@@ -32,7 +32,9 @@ bool match_transfer_columns(Context *cx, const char *table, const char *const *n
         .block = at[FIELD_BLOCK],
         .log_index = at[FIELD_LOG_INDEX],
         .count = at[FIELD_TRANSFER_COUNT],
-        .token = at[FIELD_TOKEN],
+        .token = at[at[FIELD_TOKEN] >= 0 ? FIELD_TOKEN : FIELD_SYMBOL],
+        .error = at[FIELD_FAILED],
+        .status = at[at[FIELD_STATUS] >= 0 ? FIELD_STATUS : FIELD_OUTER_STATUS],
         .value_in_tokens = units == UNITS_TOKEN || units == UNITS_LIKELY_TOKEN,
     };
     return true;

@@ -5,7 +5,7 @@
 
 /* Positions among the names, or -1. */
 typedef struct {
-    int from, to, value, time, block, log_index, count, token;
+    int from, to, value, time, block, log_index, count, token, error, status;
     bool value_in_tokens; /* the name says tokens (`amount`, `Quantity`), not base units */
 } TransferColumns;
 

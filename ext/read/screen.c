@@ -21,20 +21,10 @@ static const char WRAPPERS[] =
 
 static const Key NATIVE = {(const uint8_t *)"native", sizeof "native" - 1};
 
-static bool is_true(Cell cell) {
-    return !cell_is_null(cell) && !cell_is(cell, "0|0.0|0x0|false|f|no");
-}
-
-/* Etherscan's Error(1), like "Error in Internal Txn", marks a transaction that went through. */
-static bool is_failure(Cell status) {
-    return status.size &&
-           cell_is(status, "0|0.0|0x0|false|f|no|fail*|error*|revert*|dropped*|pending|cancel*") &&
-           !cell_is(status, "error(1)|error in internal*");
-}
-
 static bool has_failed(const Record *record) {
-    return is_true(record->cell[FIELD_FAILED]) || is_failure(record->cell[FIELD_STATUS]) ||
-           is_failure(record->cell[FIELD_OUTER_STATUS]);
+    return cell_is_true(record->cell[FIELD_FAILED]) ||
+           cell_is_failure(record->cell[FIELD_STATUS]) ||
+           cell_is_failure(record->cell[FIELD_OUTER_STATUS]);
 }
 
 /* A call is known by a hash of its transaction and of each step down to it. */
@@ -216,7 +206,7 @@ Skip screen_record(const Reading *reading, const Record *record, Screened *row) 
         return SKIP_FILTERED;
     if (reading->options->subject == OF_TRANSFERS) {
         if (has_failed(record)) return SKIP_FAILED;
-        if (is_true(cell[FIELD_REMOVED])) return SKIP_REMOVED;
+        if (cell_is_true(cell[FIELD_REMOVED])) return SKIP_REMOVED;
         if (is_nft(record)) return SKIP_NFT;
         Skip skip = reading->layout->traits & LAYOUT_LOGS ? decode_log(reading, record, row)
                                                           : screen_call(reading, record, row);

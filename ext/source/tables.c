@@ -2,11 +2,12 @@
 #include "base/sql_value.h"
 #include "base/text.h"
 #include "ledger/contents.h"
+#include "read/cell.h"
 #include "read/columns.h"
 #include "source/state.h"
 
 /* The columns of the SELECT. */
-enum { TO, VALUE, FROM, TIME, BLOCK, LOG_INDEX, TRANSFERS, TOKEN, SELECTED };
+enum { TO, VALUE, FROM, TIME, BLOCK, LOG_INDEX, TRANSFERS, TOKEN, ERROR, STATUS, SELECTED };
 enum { GROUP = 256 };
 
 typedef struct {
@@ -77,6 +78,15 @@ static bool check_token(TableReader *reader) {
                   "added together; use a view of one token");
 }
 
+/* Exports keep the value of a failed transaction, which moved nothing. */
+static bool check_outcome(const TableReader *reader, int column, bool (*has_failed)(Cell)) {
+    return !reader->names[column] ||
+           !has_failed(cell_of_string((const char *)sqlite3_value_text(cell(reader, column)))) ||
+           refuse(reader, column,
+                  "marks a failed transfer; use a view without such rows, or import the file into "
+                  "a ledger");
+}
+
 static bool read_row(TableReader *reader, size_t index) {
     const char *const *names = reader->names;
     Transfer *row = &reader->rows[index];
@@ -90,7 +100,8 @@ static bool read_row(TableReader *reader, size_t index) {
            read_number(reader, LOG_INDEX, &row->log_index) &&
            (!names[TRANSFERS] || value_transfer_count(cell(reader, TRANSFERS), &row->count) ||
             refuse(reader, TRANSFERS, NOT_A_TRANSFER_COUNT)) &&
-           (!names[TOKEN] || check_token(reader));
+           (!names[TOKEN] || check_token(reader)) && check_outcome(reader, ERROR, cell_is_true) &&
+           check_outcome(reader, STATUS, cell_is_failure);
 }
 
 /* False without an error if the source needs more decimals. */
@@ -144,7 +155,9 @@ static TableReader *transfer_reader(Source *source) {
                                      [LOG_INDEX] =
                                          state->columns & WITH_LOG_INDEX ? found.log_index : -1,
                                      [TRANSFERS] = found.count,
-                                     [TOKEN] = found.token};
+                                     [TOKEN] = found.token,
+                                     [ERROR] = found.error,
+                                     [STATUS] = found.status};
     const char *names[SELECTED];
     for (int i = 0; i < SELECTED; i++) names[i] = positions[i] < 0 ? NULL : all[positions[i]];
     return reader_new(source, &state->relation, names, 0, found.value_in_tokens);
