@@ -36,7 +36,8 @@ SELECT s.id AS sender, r.id AS recipient, value / 1e18 AS amount, epoch(time)::B
        ((time::DATE - (SELECT min(time)::DATE FROM raw)) // 7)::TINYINT AS week,
        s.burn OR r.burn AS burn, s.entity AS sender_entity, r.entity AS recipient_entity,
        s.issuer AS sender_issuer, r.issuer AS recipient_issuer
-FROM raw JOIN addresses s ON s.address = sender JOIN addresses r ON r.address = recipient;
+FROM raw JOIN addresses s ON s.address = sender JOIN addresses r ON r.address = recipient
+ORDER BY raw.rowid;
 """
 
 
