@@ -202,6 +202,15 @@ static const char *explain_debts(const Tally *tally, const Balances *balances,
     return text.chars;
 }
 
+/* As after a reorganisation: the ledger now ends before the transfers that the snapshot closed. */
+static bool outlasts_ledger(const Tally *tally) {
+    const SourceState *state = tally->source->state;
+    if (tally->snapshot || state->balance_table) return false;
+    const Snapshot *undated = &state->snapshots[tally->holdings - state->snapshot_chunks];
+    return chunks_span(&state->ledger_chunks, FIELD_BLOCK).last < undated->closing_block ||
+           chunks_span(&state->ledger_chunks, FIELD_TIME).last < undated->closing_time;
+}
+
 static const char *note_holdings(const Tally *tally) {
     Source *source = tally->source;
     Text notes = {.cx = source->cx};
@@ -210,6 +219,9 @@ static const char *note_holdings(const Tally *tally) {
     if (covered < 0.999)
         text_add(&notes, "the holder list covers only %.1f%% of total_supply",
                  floor(1000 * covered) / 10);
+    if (outlasts_ledger(tally))
+        text_add_note(&notes,
+                      "the undated snapshot reflects later transfers that have been deleted");
     int64_t time = tally->snapshot ? tally->snapshot->time : NO_NUMBER;
     if (tally->applied && time != NO_NUMBER &&
         (time < source->time.first - SECONDS_PER_WEEK ||

@@ -44,6 +44,14 @@ const Sum *source_units(Source *source, const char *tokens) {
         context_fail(source->cx, SQLITE_ERROR, "%Q is not an amount of tokens", tokens);
         return NULL;
     }
+    if (source->state->hides_decimals && decimal_to_double(&wanted) > 0) {
+        context_fail(
+            source->cx, SQLITE_ERROR,
+            "%s is in base units, so %s tokens cannot be compared with it; lend it a ledger's "
+            "decimals with the argument ledger, or leave value out of it",
+            source->name, tokens);
+        return NULL;
+    }
     ParseResult result = decimal_to_words(&wanted, source->decimals, units->limb, WIDE_LIMBS);
     if (result == PARSE_TOO_LARGE || sum_is_negative(units->limb, WIDE_LIMBS)) {
         memset(units, 0xff, sizeof *units); /* more than any sum */

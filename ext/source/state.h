@@ -18,6 +18,8 @@ struct SourceState {
     ChunkList *snapshot_chunks;
     size_t snapshot_count;
 
+    bool hides_decimals; /* its `value` was read, but it has an `amount` in tokens too, and no
+                            ledger */
     bool net_balances;
     const char *balance_table; /* or NULL */
     ChunkList balance_chunks;

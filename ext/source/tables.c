@@ -147,6 +147,9 @@ static TableReader *transfer_reader(Source *source) {
     TransferColumns found;
     if (!all || !match_transfer_columns(source->cx, source->name, all, count, &found)) return NULL;
     source->has_values = found.value >= 0;
+    for (int i = 0; i < count && !state->store; i++)
+        source->state->hides_decimals |=
+            source->has_values && i != found.value && sqlite3_stricmp(all[i], "amount") == 0;
     const int positions[SELECTED] = {[TO] = found.to,
                                      [VALUE] = state->columns & WITH_VALUE ? found.value : -1,
                                      [FROM] = found.from,
