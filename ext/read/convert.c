@@ -263,6 +263,19 @@ static bool convert_label(const Converter *in) {
                            &row->address);
 }
 
+/* One address or symbol on two chains is two assets. */
+static bool check_chain(const Converter *in) {
+    const Reading *reading = in->reading;
+    Cell chain = in->record->cell[FIELD_CHAIN];
+    return !reading->chain || !chain.size || text_equals(chain.text, chain.size, reading->chain) ||
+           fail_at_line(
+               &in->batch->block, in->record->line,
+               "this row is from another chain than the first, and their tokens must not be "
+               "added together; choose one, as in 'filter=%s:%s'",
+               record_file_column(in->batch->block.cx, &reading->file, FIELD_CHAIN),
+               reading->chain);
+}
+
 static bool convert_record(void *arg, const Record *record) {
     Converter *in = arg;
     Batch *batch = in->batch;
@@ -276,6 +289,7 @@ static bool convert_record(void *arg, const Record *record) {
         return false;
     if (skip) return true;
     in->record = record;
+    if (!check_chain(in)) return false;
     bool converted =
         in->reading->options->subject == OF_LABELS ? convert_label(in) : convert_row(in, &screened);
     batch->count += converted;

@@ -12,6 +12,7 @@
     "tokenaddress tokencontractaddress tokencontract erc20 contractaddress "                       \
     "tokenmintaddress tokenmint mintaddress token mint"
 #define SYMBOL_NAMES "tokensymbol symbol ticker assetsymbol asset currency coin tokenname"
+#define CHAIN_NAMES "chainid blockchain chain network"
 #define DECIMALS_NAMES "tokendecimal tokendecimals decimals"
 #define TIME_NAMES                                                                                 \
     "unixtime unixtimestamp blocktimestamp evtblocktime blocktime blocksignedat timestamp "        \
@@ -39,6 +40,7 @@ static const char *const USUAL_SPELLINGS[][FIELD_COUNT] = {
             [FIELD_TRANSFER_COUNT] =
                 "transfercount transfers txcount ntransfers numtransfers count",
             [FIELD_SYMBOL] = SYMBOL_NAMES,
+            [FIELD_CHAIN] = CHAIN_NAMES,
             [FIELD_DECIMALS] = DECIMALS_NAMES,
             [FIELD_CREATED] = "receiptcontractaddress creates",
             [FIELD_FAILED] = "iserror failed error",
@@ -59,6 +61,7 @@ static const char *const USUAL_SPELLINGS[][FIELD_COUNT] = {
             " balance|tokenbalance|ethbalance|amount|quantity|value|"
             "tokenholderquantity|" TOKEN_UNIT_NAMES " votes|votescount|votingpower",
             [FIELD_SYMBOL] = SYMBOL_NAMES,
+            [FIELD_CHAIN] = CHAIN_NAMES,
             [FIELD_DECIMALS] = DECIMALS_NAMES,
         },
     [OF_LABELS] =

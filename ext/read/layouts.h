@@ -21,6 +21,7 @@ typedef enum {
     FIELD_HASH,
     FIELD_TRANSFER_COUNT,
     FIELD_SYMBOL,
+    FIELD_CHAIN,
     FIELD_DECIMALS,
     FIELD_VALUE_OUT, /* the value, where FIELD_VALUE is zero */
     FIELD_CREATED,   /* the recipient, where FIELD_TO is empty */

@@ -25,6 +25,7 @@ typedef struct {
     NumberStyle numbers;
     DateStyle dates;
     GivenKey token;    /* that of the first row taken */
+    const char *chain; /* likewise, if an import's file says */
     KeyTable reverted; /* calls that failed, and so undid those under them */
     const char *units_note;
 } Reading;

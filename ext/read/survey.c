@@ -145,6 +145,10 @@ static bool survey_record(void *arg, const Record *record) {
         return count_token(survey, row.token, record->cell[FIELD_SYMBOL]);
     if (skip) return true;
     if (!survey_token(survey, row.token, record->cell[FIELD_SYMBOL])) return false;
+    Reading *reading = survey->reading;
+    Cell chain = record->cell[FIELD_CHAIN];
+    if (chain.size && !reading->chain && reading->options->is_import)
+        reading->chain = text_format(reading->file.cx, "%.*s", (int)chain.size, chain.text);
     if (survey->is_mixed) return true;
     survey_amount(survey, &row, record->line);
     survey_time(survey, record->cell[FIELD_TIME], record->line);
