@@ -73,11 +73,6 @@ void sql_bind_number(sqlite3_stmt *statement, int parameter, int64_t number) {
         sqlite3_bind_int64(statement, parameter, number);
 }
 
-int64_t sql_column_number(sqlite3_stmt *statement, int column) {
-    if (sqlite3_column_type(statement, column) == SQLITE_NULL) return NO_NUMBER;
-    return sqlite3_column_int64(statement, column);
-}
-
 char *sql_column_text(Context *cx, sqlite3_stmt *statement, int column) {
     if (sqlite3_column_type(statement, column) == SQLITE_NULL) return NULL;
     const char *text = (const char *)sqlite3_column_text(statement, column);

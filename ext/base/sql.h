@@ -21,6 +21,5 @@ bool sql_check(Context *cx, sqlite3 *db, int code);
 
 /* NO_NUMBER is NULL. */
 void sql_bind_number(sqlite3_stmt *statement, int parameter, int64_t number);
-int64_t sql_column_number(sqlite3_stmt *statement, int column);
 /* A copy in the context's memory, or NULL. */
 char *sql_column_text(Context *cx, sqlite3_stmt *statement, int column);
