@@ -7,7 +7,7 @@
 
 enum { MAX_SCALE = 1000 };
 
-static const char USAGE[] = "usage: generate [--shape link|uni|sample] [--scale N] [--seed N]\n"
+static const char USAGE[] = "usage: generate [--shape link|uni|busy|sample] [--scale N] [--seed N]\n"
                             "                [--bigquery] [--stdout] DIRECTORY\n";
 
 static const Shape SHAPES[] = {
@@ -45,6 +45,23 @@ static const Shape SHAPES[] = {
      .switch_rate = 0.25,
      .keep_rate = 0.55,
      .stories = {2500, 800, 600, 21000, 6000, 400, 20, 0, 4000, 2000}},
+    {.name = "busy",
+     .supply = 1e9,
+     .median_amount = 200,
+     .issuer_shares = {0.02},
+     .burnt_share = 1e-6,
+     .exchange_share = 0.3,
+     .dormant_share = 0.2,
+     .hubs = 120,
+     .routers = 40,
+     .dormant_holders = 1000,
+     .partners = 7,
+     .trader_repeats = 3.8,
+     .hub_repeats = 60,
+     .leaf_repeats = 2.5,
+     .switch_rate = 0.5,
+     .keep_rate = 0.3,
+     .stories = {20500, 3000, 850, 41700, 16500, 500, 20, 0, 4000, 2000}},
     {.name = "sample",
      .supply = 1e7,
      .median_amount = 30,
@@ -67,7 +84,7 @@ static const Shape SHAPES[] = {
 static const Shape *shape_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(SHAPES); i++)
         if (strcmp(SHAPES[i].name, name) == 0) return &SHAPES[i];
-    die("the shape must be link, uni or sample", name);
+    die("the shape must be link, uni, busy or sample", name);
 }
 
 static double read_scale(const char *text) {

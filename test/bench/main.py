@@ -12,7 +12,7 @@ def main():
     known = sorted(path.stem for path in Path(__file__).parent.glob("jobs/*.py"))
     parser = argparse.ArgumentParser(prog="test/bench/run", description=__doc__)
     parser.add_argument("jobs", nargs="*", help=f"default: all of {', '.join(known)}")
-    parser.add_argument("--shape", default="link", choices=["link", "uni", "sample"])
+    parser.add_argument("--shape", default="link", choices=["link", "uni", "busy", "sample"])
     parser.add_argument("--scale", default=1, type=float)
     parser.add_argument("--runs", type=int, help="the best of how many; default 5, or 2 if large")
     options = parser.parse_args()
