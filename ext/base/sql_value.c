@@ -41,6 +41,7 @@ bool value_time(sqlite3_value *value, int64_t *time) {
     int type = sqlite3_value_type(value);
     if (type == SQLITE_INTEGER) return time_from_number(sqlite3_value_int64(value), time);
     if (type == SQLITE_FLOAT) {
+        if (time_from_days(sqlite3_value_double(value), time)) return true;
         double seconds = floor(sqlite3_value_double(value));
         return fabs(seconds) < 0x1p62 && time_from_number((int64_t)seconds, time);
     }

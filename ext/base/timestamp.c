@@ -118,11 +118,22 @@ bool time_from_number(int64_t number, int64_t *time) {
     return time_is_valid(number);
 }
 
+bool time_from_days(double days, int64_t *time) {
+    const double julian_1970 = 2440587.5, spreadsheet_1970 = 25569, first = 7305, end = 47482;
+    days -= days > julian_1970 ? julian_1970 : spreadsheet_1970;
+    if (!(days >= first && days < end)) return false;
+    *time = (int64_t)(days * SECONDS_PER_DAY + 0.5);
+    return true;
+}
+
 static bool parse_unix_time(const char *text, size_t size, int64_t *time) {
     int64_t number;
-    if (integer_parse(text, size, &number)) return time_from_number(number, time);
     const char *point = memchr(text, '.', size);
     Decimal decimal;
+    if (point && decimal_scan(text, size, &decimal) &&
+        time_from_days(decimal_to_double(&decimal), time))
+        return true;
+    if (integer_parse(text, size, &number)) return time_from_number(number, time);
     return point && decimal_scan(text, size, &decimal) && !decimal.negative &&
            decimal.exponent == -(text + size - point - 1) &&
            integer_parse(text, point - text, &number) && time_from_number(number, time);
