@@ -152,7 +152,8 @@ static bool begin_windows(Study *study, Period period) {
     if (windows_plan(source, &study->selection, period, &windows))
         return flows_begin(source->cx, &windows, source->limbs, &study->flows);
     if (context_code(source->cx) != PLAIN_ERROR) return false;
-    study->window_refusal = text_copy(source->cx, context_message(source->cx));
+    study->window_refusal = text_format(source->cx, "%s; period 'pooled' needs no windows",
+                                        context_message(source->cx));
     if (study->window_refusal) context_recover(source->cx);
     return study->window_refusal != NULL;
 }

@@ -100,8 +100,7 @@ bool windows_plan(Source *source, const Selection *dates, Period period, Windows
     *windows = (Windows){period, .count = period.kind == PERIOD_POOLED, .limit = INT64_MAX};
     if (period.kind == PERIOD_POOLED) return true;
     Span span;
-    const char *purpose =
-        text_format(source->cx, "period '%s' (period 'pooled' needs none)", period.words);
+    const char *purpose = text_format(source->cx, "period '%s'", period.words);
     if (!source_require(source, period_columns(period), purpose) ||
         (period.kind == PERIOD_SECONDS &&
          !source_require_whole_days(source, period.length, "period")) ||
