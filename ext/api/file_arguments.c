@@ -1,8 +1,7 @@
 #include "api/file_arguments.h"
 
-#include "base/decimal.h"
 #include "base/sort.h"
-#include "base/timestamp.h"
+#include "base/sql_value.h"
 #include "source/relation.h"
 
 #include <unistd.h>
@@ -24,17 +23,12 @@ static bool add_block(Context *cx, BlockList *list, int64_t block, int64_t time)
 }
 
 static bool read_block_row(Context *cx, const char *table, sqlite3_stmt *rows, BlockList *list) {
-    const char *block = (const char *)sqlite3_column_text(rows, 0);
-    const char *time = (const char *)sqlite3_column_text(rows, 1);
+    sqlite3_value *block = sqlite3_column_value(rows, 0), *time = sqlite3_column_value(rows, 1);
     int64_t number, seconds;
-    if (!block || !time) return true;
-    bool is_integer = sqlite3_column_type(rows, 1) == SQLITE_INTEGER;
-    if (integer_parse(block, strlen(block), &number) &&
-        (is_integer ? time_from_number(sqlite3_column_int64(rows, 1), &seconds)
-                    : time_parse(time, strlen(time), &seconds)))
+    if (value_integer(block, &number) && value_time(time, &seconds))
         return add_block(cx, list, number, seconds);
-    return fail(cx, "block_times: %s has %Q and %Q where a block number and a time belong", table,
-                block, time);
+    return fail(cx, "block_times: %s has %s and %s where a block number and a time belong", table,
+                value_quoted(cx, block), value_quoted(cx, time));
 }
 
 static bool read_block_table(Context *cx, const Relation *relation, BlockList *list) {

@@ -10,7 +10,7 @@
 /* One call, over all its files. */
 typedef struct {
     FileRequest request;
-    Tally tally;
+    RowCounts tally;
     ImportCounts counts;
     LabelCounts labels;
     Text layouts, units;
@@ -18,8 +18,12 @@ typedef struct {
 } Import;
 
 static void add_once(Text *list, const char *separator, const char *item) {
-    if (item && !(list->chars && strstr(list->chars, item)))
-        text_add_item(list, separator, "%s", item);
+    if (!item) return;
+    for (Cell rest = {list->chars, list->size}; rest.size;) {
+        Cell known = cell_take_item(&rest, (char[]){*separator, '\0'});
+        if (text_equals(known.text, known.size, item)) return;
+    }
+    text_add_item(list, separator, "%s", item);
 }
 
 static void add_summary(Import *import, const FileSummary *summary) {
@@ -68,7 +72,8 @@ static ImportRun *begin_run(Context *cx, Import *import, LedgerWriter *ledger) {
 }
 
 static bool write_transfers(Context *cx, LedgerWriter *ledger, void *arg) {
-    static const DuplicateRule RULES[] = {DUPLICATES_AUTO, DUPLICATES_KEEP, DUPLICATES_SKIP};
+    static const DuplicateRule RULES[] = {
+        DUPLICATES_AUTO, [GIVEN_KEEP] = DUPLICATES_KEEP, [GIVEN_SKIP] = DUPLICATES_SKIP};
     Import *import = arg;
     const FileRequest *request = &import->request;
     ImportRun *run = begin_run(cx, import, ledger);
@@ -76,7 +81,7 @@ static bool write_transfers(Context *cx, LedgerWriter *ledger, void *arg) {
         Importer *importer =
             importer_for_transfers(run, request->files[i].name, RULES[request->options.duplicates]);
         FileFacts facts = {.part_of = request->options.part_of,
-                           .is_sample = request->options.sampled == 1};
+                           .is_sample = request->options.sampled == ANSWER_YES};
         if (!importer || !feed_importer(cx, import, request->files[i], importer, &facts) ||
             !importer_finish(importer, &facts))
             return false;
@@ -121,7 +126,8 @@ static bool write_balances(Context *cx, LedgerWriter *ledger, void *arg) {
 static bool write_labels(Context *cx, LedgerWriter *ledger, void *arg) {
     Import *import = arg;
     const FileRequest *request = &import->request;
-    LabelImport *labels = label_import_start(cx, ledger, request->options.scope == 2);
+    LabelImport *labels =
+        label_import_start(cx, ledger, request->options.scope == GIVEN_ONE_LEDGER);
     for (size_t i = 0; labels && i < request->file_count; i++) {
         Context *scope = context_child(cx);
         Reader *reader = scope ? reader_open(scope, request->files[i], &request->options) : NULL;

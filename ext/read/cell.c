@@ -7,7 +7,7 @@ static const char *const WIDE_BLANKS[] = {"\xc2\xa0", "\xef\xbb\xbf", "\xe2\x80\
 static size_t blank_at(Cell cell, bool end) {
     if (!cell.size) return 0;
     char c = cell.text[end ? cell.size - 1 : 0];
-    if (!(c & 0x80)) return c == ' ' || (c >= '\t' && c <= '\r');
+    if (!(c & 0x80)) return char_is_space(c);
     for (size_t i = 0; i < COUNT_OF(WIDE_BLANKS); i++) {
         size_t size = strlen(WIDE_BLANKS[i]);
         if (size > cell.size) continue;
@@ -63,7 +63,11 @@ static size_t character_size(Cell cell) {
     if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || size > cell.size) return 0;
     for (size_t i = 1; i < size; i++)
         if ((bytes[i] & 0xc0) != 0x80) return 0;
-    return size;
+    /* Overlong forms, surrogates and what lies beyond Unicode. */
+    int start = bytes[0] << 8 | bytes[1];
+    bool is_barred = (start >= 0xe080 && start < 0xe0a0) || (start >= 0xeda0 && start < 0xee00) ||
+                     (start >= 0xf080 && start < 0xf090) || start >= 0xf490;
+    return is_barred ? 0 : size;
 }
 
 bool cell_is_text(Cell cell) {

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { ADDRESS_TEXT_SIZE = 42 }; /* 0x and 40 digits */
+
 /* The byte after a cell is spare, so that a key can be decoded in place. */
 typedef struct {
     char *text;
@@ -18,6 +20,10 @@ static inline Cell cell_of_string(const char *string) {
 
 static inline char char_lower(char c) {
     return c >= 'A' && c <= 'Z' ? (char)(c | 32) : c;
+}
+
+static inline bool char_is_letter(char c) {
+    return (c | 32) >= 'a' && (c | 32) <= 'z';
 }
 
 Cell cell_trim_slowly(Cell cell);
@@ -53,6 +59,13 @@ static inline bool cell_starts_hex(Cell cell) {
 
 static inline Cell cell_after(Cell cell, size_t skipped) {
     return (Cell){cell.text + skipped, cell.size - skipped};
+}
+
+/* How many digits it starts with. */
+static inline size_t cell_digits(Cell cell) {
+    size_t count = 0;
+    while (count < cell.size && char_is_digit(cell.text[count])) count++;
+    return count;
 }
 
 /* Takes the text up to the next of `separators`, trimmed, off the front of `list`. */

@@ -51,6 +51,16 @@ static bool is_shortened(Cell cell) {
     return end < cell.size && cell_is(cell_after(cell, end), "...*|\xe2\x80\xa6*");
 }
 
+/* A spreadsheet takes hex, or a long account number, for a number, and keeps its first digits. */
+static bool check_not_rounded(const Converter *in, Field field, Cell cell) {
+    NumberShape shape;
+    return !memchr(cell.text, '+', cell.size) || !number_shape(cell, number_mark(cell), &shape) ||
+           !shape.has_exponent ||
+           bad_cell(in, field, cell,
+                    "was rounded by a spreadsheet, which took it for a number; use the original "
+                    "export, or open it with this column as text");
+}
+
 static inline bool convert_key(const Converter *in, Field field, Cell cell, uint32_t width,
                                Key *key) {
     if (cell.size == 2 * width && in->reading->layout->traits & LAYOUT_BARE_HEX &&
@@ -60,6 +70,7 @@ static inline bool convert_key(const Converter *in, Field field, Cell cell, uint
         cell = without_text_guard(cell);
         if (width == ADDRESS_WIDTH && is_shortened(cell))
             return bad_cell(in, field, cell, "is shortened for display; export the full addresses");
+        if (!check_not_rounded(in, field, cell)) return false;
     }
     if (!key_parse(cell.text, cell.size, width, (uint8_t *)cell.text, key))
         return check_text(in, field, cell) &&
@@ -119,15 +130,21 @@ static bool look_up_time(Converter *in, const BlockTimes *table, Transfer *row) 
 
 static bool convert_time(Converter *in, Transfer *row) {
     const Reading *reading = in->reading;
-    Cell cell = in->record->cell[FIELD_TIME];
-    row->time = NO_NUMBER;
-    if (cell_is_null(cell))
-        return !reading->options->block_times ||
-               look_up_time(in, reading->options->block_times, row);
-    if (!date_read(&reading->dates, &reading->numbers, cell, &row->time)) return true;
-    cell = cell_plain_spaces(cell); /* browsers put a narrow one before AM */
+    const BlockTimes *block_times = reading->options->block_times;
+    Field field = date_field(in->record);
+    Cell cell = in->record->cell[field], clock = in->record->cell[FIELD_TIME];
+    if (block_times && cell_is_null(clock)) return look_up_time(in, block_times, row);
+    if (cell_is_null(cell)) return true;
     const char *problem = date_read(&reading->dates, &reading->numbers, cell, &row->time);
-    return !problem || bad_cell(in, FIELD_TIME, cell, problem);
+    if (problem) { /* browsers put a narrow space before AM */
+        cell = cell_plain_spaces(cell);
+        problem = date_read(&reading->dates, &reading->numbers, cell, &row->time);
+    }
+    if (problem) return bad_cell(in, field, cell, problem);
+    if (field == FIELD_TIME) return true;
+    clock = cell_plain_spaces(clock);
+    problem = date_add_clock(clock, &row->time);
+    return !problem || bad_cell(in, FIELD_TIME, clock, problem);
 }
 
 /* The token's decimals: the ledger's, those given, or else the row's; -1 if unknown. */
@@ -169,7 +186,6 @@ static bool convert_value(const Converter *in, const Screened *screened, Transfe
     ReadAmount amount = {.value = &row->value};
     const char *problem = number_read_amount(&reading->numbers, screened->value, shift, &amount);
     if (problem) return bad_cell(in, FIELD_VALUE, screened->value, problem);
-
     row->rounding = amount.rounding;
     in->batch->tally.rounded += amount.looks_rounded;
     return true;
@@ -183,6 +199,10 @@ static bool check_token(const Converter *in, const Screened *screened) {
                             "%s logs deposits or withdrawals as WETH does; give 'wrapped=yes' if "
                             "they are its only record of mints and burns, or 'wrapped=no'",
                             token_words(block->cx, screened->token));
+    if (screened->token.size && screened->token.size < ADDRESS_WIDTH &&
+        !check_not_rounded(in, FIELD_TOKEN,
+                           (Cell){(char *)screened->token.bytes, screened->token.size}))
+        return false;
     if (!reading->options->is_import ||
         tokens_agree(reading, screened->token, reading->token.key) ||
         (!reading->token.key.size && (reading->chosen_token.text || reading->ledger_token.text)))
@@ -305,7 +325,7 @@ bool refuse_footer(const TextBlock *block, int64_t line) {
 void convert_block(const Reading *reading, Batch *batch) {
     Converter converter = {.reading = reading, .batch = batch};
     batch->count = 0;
-    batch->tally = (Tally){0};
+    batch->tally = (RowCounts){0};
     batch->footer_line = 0;
     record_file_scan(&reading->file, &batch->block, convert_record, &converter);
 }

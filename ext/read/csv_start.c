@@ -2,7 +2,7 @@
 #include "base/decimal.h"
 #include "read/csv.h"
 
-enum { MOST_TITLE_LINES = 40, SAMPLE_SIZE = 64 << 10, ADDRESS_TEXT_SIZE = 42 };
+enum { MOST_TITLE_LINES = 40, SAMPLE_SIZE = 64 << 10 };
 
 typedef struct {
     Context *cx; /* of the result */

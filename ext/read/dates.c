@@ -4,22 +4,15 @@
 
 #include <math.h>
 
-/* Spreadsheet days are taken from 2009, before which there were no ledgers, to 2099. */
-enum { DAYS_TO_1970 = 25569, FIRST_DAY = 39814, LAST_DAY = 73050 };
-
 typedef struct {
     int part[3], digits[3]; /* a month's name has no digits */
     char separator;
     Cell clock;
 } DateParts;
 
-static bool is_letter(char c) {
-    return (c | 32) >= 'a' && (c | 32) <= 'z';
-}
-
 static Cell take_letters(Cell *text) {
     Cell word = {text->text, 0};
-    while (word.size < text->size && is_letter(word.text[word.size])) word.size++;
+    while (word.size < text->size && char_is_letter(word.text[word.size])) word.size++;
     *text = cell_after(*text, word.size);
     return word;
 }
@@ -85,19 +78,64 @@ static double real_of(Cell cell) {
     return decimal_scan(plain.text, plain.size, &decimal) ? decimal_to_double(&decimal) : NAN;
 }
 
-static Date date_of_digits(double digits) {
-    int number = digits >= 20090101 && digits <= 20991231 ? (int)digits : 0;
-    return (Date){number / 10000, number / 100 % 100, number % 100};
+static bool time_from_digits(double number, int64_t *time) {
+    int64_t scale = number < 1e8 ? 1000000 : number < 1e12 ? 100 : 1;
+    if (!(number * (double)scale >= 19900101e6 && number * (double)scale < 21000101e6))
+        return false;
+    int64_t digits = (int64_t)number * scale;
+    int day = (int)(digits / 1000000), clock = (int)(digits % 1000000);
+    int hour = clock / 10000, minute = clock / 100 % 100, second = clock % 100;
+    Date date = {day / 10000, day / 100 % 100, day % 100};
+    if (!date_is_valid(date) || hour > 23 || minute > 59 || second > 59) return false;
+    *time = days_from_date(date) * SECONDS_PER_DAY + (hour * 60 + minute) * 60 + second;
+    return true;
+}
+
+/* Sets `time` unless it is a Unix number. */
+static TimeNumbers read_calendar_number(double number, int64_t *time) {
+    if (time_from_days(number, time)) return NUMBERS_DAYS;
+    return time_from_digits(number, time) ? NUMBERS_DIGITS : NUMBERS_UNIX;
 }
 
 TimeNumbers date_numbers_of(Cell cell) {
-    double number = real_of(cell);
-    if (number >= FIRST_DAY && number <= LAST_DAY) return NUMBERS_SPREADSHEET_DAYS;
-    return date_is_valid(date_of_digits(number)) ? NUMBERS_YYYYMMDD : NUMBERS_UNIX;
+    int64_t time;
+    return read_calendar_number(real_of(cell), &time);
+}
+
+/* `13:26`, a spreadsheet's fraction of a day, or too few digits for a date. */
+static bool is_clock(Cell cell) {
+    size_t digits = cell_digits(cell);
+    return digits <= 6 && (digits == cell.size || (digits <= 2 && cell.text[digits] == ':') ||
+                           cell_is(cell, "0.*|0,*"));
+}
+
+Field date_field(const Record *record) {
+    Cell time = record->cell[FIELD_TIME];
+    bool has_date = !cell_is_null(record->cell[FIELD_DATE]);
+    return has_date && (cell_is_null(time) || is_clock(time)) ? FIELD_DATE : FIELD_TIME;
+}
+
+const char *date_add_clock(Cell clock, int64_t *time) {
+    if (cell_is_null(clock) || *time % SECONDS_PER_DAY) return NULL;
+    char text[NUMBER_TEXT_SIZE] = "T";
+    size_t size = MIN(clock.size, sizeof text - 1);
+    memcpy(text + 1, clock.text, size);
+    double fraction = real_of(clock);
+    int64_t seconds;
+    if (fraction >= 0 && fraction < 1)
+        seconds = llround(fraction * SECONDS_PER_DAY);
+    else if (!time_parse_clock(text, size + 1, &seconds))
+        return "is not a time of day; write it like 13:26:04, or give 'date=none' if it is a whole "
+               "time";
+    *time += seconds;
+    return time_is_valid(*time) ? NULL : "is beyond the years 1 to 9999";
 }
 
 static const char NOT_A_TIME[] =
     "is not a time; write it like 2026-04-01 12:00:00, or in Unix seconds";
+static const char UNLIKE_THE_FIRST[] =
+    "is unlike the file's first time, as only one of them looks like a day number or YYYYMMDD; "
+    "write the times alike, or if all are seconds give 'time_format=unix'";
 
 static const char *read_parts(const DateStyle *style, const DateParts *parts, int64_t *time) {
     const int *part = parts->part;
@@ -121,32 +159,34 @@ static const char *read_parts(const DateStyle *style, const DateParts *parts, in
     return time_is_valid(*time) ? NULL : NOT_A_TIME;
 }
 
-static const char *read_day_number(const DateStyle *style, Cell cell, int64_t *time) {
-    if (date_numbers_of(cell) != style->numbers) return "is unlike the times above it";
-    double number = real_of(cell);
-    *time = style->numbers == NUMBERS_YYYYMMDD
-                ? days_from_date(date_of_digits(number)) * SECONDS_PER_DAY
-                : llround((number - DAYS_TO_1970) * SECONDS_PER_DAY);
-    return NULL;
+static const char *read_number(const DateStyle *style, double number, int64_t whole,
+                               int64_t *time) {
+    TimeNumbers kind =
+        style->numbers == NUMBERS_ALL_UNIX ? NUMBERS_ALL_UNIX : read_calendar_number(number, time);
+    if (kind != style->numbers) return UNLIKE_THE_FIRST;
+    if (kind == NUMBERS_DAYS || kind == NUMBERS_DIGITS) return NULL;
+    return time_from_number(whole, time) ? NULL : NOT_A_TIME;
 }
 
 const char *date_read(const DateStyle *style, const NumberStyle *numbers, Cell cell,
                       int64_t *time) {
-    if (style->numbers != NUMBERS_UNIX) return read_day_number(style, cell, time);
+    if (style->numbers == NUMBERS_DAYS || style->numbers == NUMBERS_DIGITS)
+        return read_number(style, real_of(cell), 0, time);
     bool year_first = cell.size > 4 && (cell.text[4] == '-' || cell.text[4] == '/');
     if (year_first && time_parse(cell.text, cell.size, time)) return NULL;
-    int64_t number;
-    if (number_read_whole(numbers, cell, &number))
-        return time_from_number(number, time) ? NULL : NOT_A_TIME;
+    int64_t whole;
+    if (number_read_whole(numbers, cell, &whole))
+        return read_number(style, cell_starts_hex(cell) ? NAN : (double)whole, whole, time);
     DateParts parts;
     if (split_date(cell, &parts)) return read_parts(style, &parts, time);
     NumberShape shape;
-    if (!number_shape(cell, number_mark(cell), &shape)) return NOT_A_TIME;
+    if (!number_shape(cell, number_mark(cell), &shape))
+        return is_clock(cell) ? "is only a time of day; pick the column of dates with 'date='"
+                              : NOT_A_TIME;
     if (shape.has_exponent && shape.significant <= SPREADSHEET_DIGITS)
         return "is a time that a spreadsheet has rounded; export it again, or pick another column "
                "with 'time='";
-    double seconds = real_of(cell);
-    return seconds >= 0 && seconds < 0x1p63 && time_from_number((int64_t)seconds, time)
-               ? NULL
-               : NOT_A_TIME;
+    double number = real_of(cell);
+    return number >= 0 && number < 0x1p63 ? read_number(style, number, (int64_t)number, time)
+                                          : NOT_A_TIME;
 }

@@ -3,11 +3,14 @@
 
 #include "read/numbers.h"
 #include "read/options.h"
+#include "read/record.h"
 
+/* What a time that is a number counts. A file keeps to one of the first three. */
 typedef enum {
     NUMBERS_UNIX,
-    NUMBERS_SPREADSHEET_DAYS, /* since 1899-12-30 */
-    NUMBERS_YYYYMMDD
+    NUMBERS_DAYS,    /* a spreadsheet's, or Julian */
+    NUMBERS_DIGITS,  /* YYYYMMDD[HHMM[SS]] */
+    NUMBERS_ALL_UNIX /* whatever they look like, as the user says */
 } TimeNumbers;
 
 /* How one file writes its times. */
@@ -20,5 +23,10 @@ typedef struct {
 DateOrder date_order_of(Cell cell, bool *ambiguous);
 /* What the cell would be as a number; NUMBERS_UNIX for any other text. */
 TimeNumbers date_numbers_of(Cell cell);
-/* Returns NULL, or what is wrong with the cell, to follow it in a message. */
+/* FIELD_DATE if the record's FIELD_TIME is at most a time of day, and otherwise FIELD_TIME. */
+Field date_field(const Record *record);
+
+/* These return NULL, or what is wrong with the cell, to follow it in a message. */
 const char *date_read(const DateStyle *style, const NumberStyle *numbers, Cell cell, int64_t *time);
+/* Adds a time of day to a date, unless that has its own. */
+const char *date_add_clock(Cell clock, int64_t *time);

@@ -3,7 +3,7 @@
 #include "base/cpu.h"
 #include "read/json_text.h"
 
-enum { NO_MEMBER = -1, SAMPLED_RECORDS = 2000, ADDRESS_TEXT_SIZE = 42 };
+enum { NO_MEMBER = -1, SAMPLED_RECORDS = 2000 };
 
 /* What a name says about the object that has it. */
 enum {

@@ -68,8 +68,7 @@ ALWAYS_INLINE bool scan_string(JsonText *in, Cell *string, bool *has_escapes) {
 /* A number, true, false or null; those that matter are checked where they are read. */
 ALWAYS_INLINE bool scan_word(JsonText *in, Cell *word) {
     char *at = in->at;
-    while (char_is_digit(*at) || ((*at | 32) >= 'a' && (*at | 32) <= 'z') || *at == '.' ||
-           *at == '-' || *at == '+')
+    while (char_is_digit(*at) || char_is_letter(*at) || *at == '.' || *at == '-' || *at == '+')
         at++;
     *word = (Cell){in->at, at - in->at};
     in->at = at;

@@ -1,7 +1,5 @@
 #include "read/label_rules.h"
 
-#include "base/context.h"
-
 /* The first kind that has any of an address's tags wins. */
 static const struct {
     const char *kind, *tags;
@@ -10,11 +8,10 @@ static const struct {
     {"exchange",
      "exchange|cex|abcc|ascendex|bgogo|binance|binance-deposit|bitcoin-suisse|bitfinex|bitget|"
      "bithumb|bitmart|bitmex|bitstamp|bittrex|bybit|changenow|cobinhood|coinbase|coinbit|coinhako|"
-     "coinlist|coinmetro|coinone|coinsquare|coss-io|crex24|crypto-com|deribit|digifinex|ftx|gate-"
-     "io|"
-     "gate.io|gbx|gemini|hitbtc|hoo-com|hotbit|htx|huobi|korbit|kraken|kryptono|kucoin|latoken|"
-     "lcx-ag|liquid|maskex|mexc|okex|okx|paribu|poloniex|quadrigacx|remitano|resfinex|tagz|tidex|"
-     "topbtc|trade-io|upbit|yunbi|zb-com"},
+     "coinlist|coinmetro|coinone|coinsquare|coss-io|crex24|crypto-com|deribit|digifinex|ftx|"
+     "gate-io|gate.io|gbx|gemini|hitbtc|hoo-com|hotbit|htx|huobi|korbit|kraken|kryptono|kucoin|"
+     "latoken|lcx-ag|liquid|maskex|mexc|okex|okx|paribu|poloniex|quadrigacx|remitano|resfinex|"
+     "tagz|tidex|topbtc|trade-io|upbit|yunbi|zb-com"},
     {"dex", "dex|uniswap|sushiswap|pancakeswap|balancer|curve|curve-fi|1inch|0x-protocol|bancor|"
             "kyber|kyberswap"},
     {"bridge", "bridge|arbitrum|optimism|polygon|polygon-matic|wormhole|multichain"},
@@ -49,9 +46,7 @@ static Cell take_last_word(Cell *text) {
 }
 
 static bool is_number(Cell word) {
-    for (size_t i = 0; i < word.size; i++)
-        if (!char_is_digit(word.text[i])) return false;
-    return word.size > 0;
+    return word.size && cell_digits(word) == word.size;
 }
 
 static bool is_serial(Cell word) {

@@ -14,9 +14,10 @@
 #define SYMBOL_NAMES "tokensymbol symbol ticker assetsymbol asset currency coin tokenname"
 #define CHAIN_NAMES "chainid blockchain chain network"
 #define DECIMALS_NAMES "tokendecimal tokendecimals decimals"
+#define DATE_NAMES "dateutc date blockdate day"
 #define TIME_NAMES                                                                                 \
     "unixtime unixtimestamp blocktimestamp evtblocktime blocktime blocksignedat timestamp "        \
-    "timestamputc datetimeutc datetime timeutc ts time dateutc date blockdate day"
+    "timestamputc datetimeutc datetime timeutc ts time " DATE_NAMES
 #define BLOCK_NAMES "blocknumber evtblocknumber blockno blocknum blockheight blockid block"
 #define EXPLORER_HASH "txhash|transactionhash|parenttransactionhash"
 
@@ -33,6 +34,7 @@ static const char *const USUAL_SPELLINGS[][FIELD_COUNT] = {
                 BASE_UNIT_NAMES " amountprecise value|amount|quantity|qty|wad|"
                                 "tokenvalue|tokenamount|" TOKEN_UNIT_NAMES " argsvalue valuef64",
             [FIELD_TIME] = TIME_NAMES,
+            [FIELD_DATE] = DATE_NAMES,
             [FIELD_BLOCK] = BLOCK_NAMES,
             [FIELD_LOG_INDEX] = "logindex evtindex eventindex",
             [FIELD_HASH] =

@@ -16,6 +16,7 @@ typedef enum {
     FIELD_TO, /* also a holder, or a labelled address */
     FIELD_VALUE,
     FIELD_TIME,
+    FIELD_DATE, /* the day, where FIELD_TIME is only a time of day */
     FIELD_BLOCK,
     FIELD_LOG_INDEX,
     FIELD_HASH,

@@ -2,12 +2,6 @@
 
 #include <math.h>
 
-static size_t count_digits(Cell cell) {
-    size_t count = 0;
-    while (count < cell.size && char_is_digit(cell.text[count])) count++;
-    return count;
-}
-
 char number_mark(Cell cell) {
     size_t marks = 0, last = 0;
     bool mixed = false;
@@ -19,9 +13,9 @@ char number_mark(Cell cell) {
     if (!marks) return MARK_UNKNOWN;
     char mark = cell.text[last];
     if (marks > 1 && !mixed) return mark == '.' ? ',' : '.';
-    bool could_group = !mixed && last >= 1 && last <= 3 && count_digits(cell) == last &&
+    bool could_group = !mixed && last >= 1 && last <= 3 && cell_digits(cell) == last &&
                        *cell.text != '0' && cell.size == last + 4 &&
-                       count_digits(cell_after(cell, last + 1)) == 3;
+                       cell_digits(cell_after(cell, last + 1)) == 3;
     return could_group ? MARK_EITHER : mark;
 }
 
@@ -41,7 +35,7 @@ Cell number_plain(Cell cell, char mark, char buffer[NUMBER_TEXT_SIZE]) {
         cell = cell_after(cell, 1);
     }
     for (bool first = true; cell.size; first = false) {
-        size_t digits = count_digits(cell);
+        size_t digits = cell_digits(cell);
         memcpy(buffer + plain.size, cell.text, digits);
         plain.size += digits;
         bool leading_zero = first && *cell.text == '0';
@@ -144,7 +138,7 @@ bool number_read_whole(const NumberStyle *style, Cell cell, int64_t *number) {
         *number = 0;
         return true;
     }
-    if (cell_starts_hex(cell) || count_digits(cell) == cell.size)
+    if (cell_starts_hex(cell) || cell_digits(cell) == cell.size)
         return integer_parse(cell.text, cell.size, number);
     char buffer[NUMBER_TEXT_SIZE], mark = number_mark(cell);
     if (mark == MARK_EITHER) {
@@ -165,7 +159,7 @@ Cell number_take_unit(Cell *cell) {
     char *space = memrchr(cell->text, ' ', cell->size);
     if (!space) return (Cell){0};
     Cell unit = cell_after(*cell, space + 1 - cell->text);
-    if ((*unit.text | 32) < 'a' || (*unit.text | 32) > 'z' ||
+    if (!char_is_letter(*unit.text) ||
         cell_is(unit, "k|m|b|t|mn|mm|mio|bn|thousand|million|billion|trillion"))
         return (Cell){0};
     *cell = cell_trim((Cell){cell->text, space - cell->text});

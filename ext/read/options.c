@@ -27,6 +27,7 @@ static const Option OPTIONS[] = {
     {"to", TRANSFERS, AT(columns[FIELD_TO])},
     {"value", TRANSFERS, AT(columns[FIELD_VALUE])},
     {"time", TRANSFERS, AT(columns[FIELD_TIME])},
+    {"date", TRANSFERS, AT(columns[FIELD_DATE])},
     {"block", TRANSFERS, AT(columns[FIELD_BLOCK])},
     {"hash", TRANSFERS, AT(columns[FIELD_HASH])},
     {"log_index", TRANSFERS, AT(columns[FIELD_LOG_INDEX])},
@@ -47,6 +48,7 @@ static const Option OPTIONS[] = {
     {"decimals", TRANSFERS | BALANCES | ONLY_READ, AT(decimals_text)},
     {"block_times", TRANSFERS, AT(block_times_name)},
     {"date_order", TRANSFERS, AT(date_order), "dmy|mdy"},
+    {"time_format", TRANSFERS, AT(unix_times), "unix"},
     {"decimal_mark", TRANSFERS | BALANCES, AT(decimal_mark), "point|comma"},
     {"wrapped", TRANSFERS, AT(wrapped), "yes|no"},
     {"duplicates", TRANSFERS | ONLY_IMPORT, AT(duplicates), "keep|skip"},
@@ -72,11 +74,14 @@ static bool refuse_unknown(Context *cx, const ReadOptions *options, const char *
 }
 
 static bool set_choice(Context *cx, const Option *option, Cell value, int *choice) {
-    Cell choices = cell_of_string(option->choices);
-    Cell first = cell_take_item(&choices, "|");
-    *choice = cell_is(value, choices.text) ? 2 : cell_is(value, option->choices) ? 1 : 0;
-    return *choice || fail(cx, "%s must be %.*s or %s, not '%s'", option->key, (int)first.size,
-                           first.text, choices.text, cell_words(cx, value));
+    Text words = {.cx = cx};
+    for (Cell choices = cell_of_string(option->choices); choices.size;) {
+        const char *word = cell_copy(cx, cell_take_item(&choices, "|"));
+        ++*choice;
+        if (word && text_equals(value.text, value.size, word)) return true;
+        text_add_item(&words, " or ", "%s", word);
+    }
+    return fail(cx, "%s must be %s, not '%s'", option->key, words.chars, cell_words(cx, value));
 }
 
 static bool set_text(Context *cx, ReadOptions *options, Cell value, const char **text) {

@@ -3,8 +3,13 @@
 
 #include "read/mapping.h"
 
+/* The choices of options, in the order of their words. */
 typedef enum { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST } DateOrder;
-typedef enum { WRAPPED_UNKNOWN, WRAPPED_YES, WRAPPED_NO } Wrapped;
+typedef enum { ANSWER_NONE, ANSWER_YES, ANSWER_NO } Answer;
+enum { GIVEN_BASE_UNITS = 1, GIVEN_TOKENS };
+enum { GIVEN_POINT = 1, GIVEN_COMMA };
+enum { GIVEN_KEEP = 1, GIVEN_SKIP };
+enum { GIVEN_ALL_LEDGERS = 1, GIVEN_ONE_LEDGER };
 
 /* By ascending block. */
 typedef struct {
@@ -20,13 +25,7 @@ typedef struct {
     const char *columns[FIELD_COUNT];
     const char *from_constant, *to_constant, *token, *filter_value, *kind, *encoding;
     const char *as_of, *part_of, *block_times_name, *decimals_text;
-    int units;        /* 1 for base units, 2 for tokens */
-    int date_order;   /* a DateOrder */
-    int decimal_mark; /* 1 for a point, 2 for a comma */
-    int wrapped;      /* a Wrapped */
-    int duplicates;   /* 1 to keep, 2 to skip */
-    int sampled;      /* 1 for yes, 2 for no */
-    int scope;        /* 1 for all ledgers, 2 for one */
+    int units, date_order, unix_times, decimal_mark, wrapped, duplicates, sampled, scope;
 
     /* Set by the caller. */
     bool is_import; /* rather than a look at the file, which may then hold several tokens */

@@ -19,7 +19,7 @@ struct Reader {
     Batch batches[PIPELINE_SLOTS];
     double progress[PIPELINE_SLOTS];
     const RowSink *sink;
-    Tally tally;
+    RowCounts tally;
     int64_t footer_line;
 };
 
@@ -52,10 +52,10 @@ static void find_named_tag(Reading *reading) {
 static void find_named_token(Reading *reading) {
     char *base = base_name(reading), *address = strstr(base, "-0x");
     GivenKey *named = &reading->named_token;
-    if (!address || strlen(++address) < 2 + 2 * ADDRESS_WIDTH ||
+    if (!address || strlen(++address) < ADDRESS_TEXT_SIZE ||
         !cell_is((Cell){base, address - base}, "export-token-|export-tokenholders-for-contract-"))
         return;
-    key_parse(address, 2 + 2 * ADDRESS_WIDTH, ADDRESS_WIDTH, named->bytes, &named->key);
+    key_parse(address, ADDRESS_TEXT_SIZE, ADDRESS_WIDTH, named->bytes, &named->key);
     if (named->key.size != ADDRESS_WIDTH) named->key.size = 0;
 }
 
@@ -73,7 +73,8 @@ static bool take_options(Context *cx, Reading *reading) {
         !text_equals(options->token, strlen(options->token), options->ledger_token))
         return fail(cx, "the ledger holds %s, not %s; each token needs a ledger of its own",
                     options->ledger_token, options->token);
-    reading->dates.order = options->date_order;
+    reading->dates =
+        (DateStyle){options->date_order, options->unix_times ? NUMBERS_ALL_UNIX : NUMBERS_UNIX};
     return true;
 }
 
@@ -174,8 +175,9 @@ static void add_notes(const Reading *reading, FileSummary *summary) {
         !mapping_has(mapping, FIELD_FAILED))
         *note++ = "the file does not say which transactions failed, so any that did are counted; "
                   "export it with a status column";
-    if (reading->dates.numbers == NUMBERS_SPREADSHEET_DAYS)
-        *note = "the times were read as a spreadsheet's day numbers";
+    if (reading->dates.numbers == NUMBERS_DAYS)
+        *note = "the times were read as a spreadsheet's or Julian day numbers; if they are "
+                "seconds, give 'time_format=unix'";
     else if (reading->options->subject == OF_TRANSFERS && mapping->header.count &&
              !mapping_has(mapping, FIELD_TIME) && !reading->options->block_times)
         *note = "no column of times was found; pick one with 'time=', or give 'block_times='";

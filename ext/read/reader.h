@@ -27,7 +27,7 @@ extern const char *const SKIP_NAMES[SKIP_COUNT];
 typedef struct {
     int64_t rows[SKIP_COUNT]; /* those taken are rows[SKIP_NONE] */
     int64_t rounded;
-} Tally;
+} RowCounts;
 
 /* What a look at a file shows beside each Transfer. */
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
 
     TextBlock block;
     size_t row_capacity, detail_capacity, label_capacity;
-    Tally tally;
+    RowCounts tally;
     int64_t footer_line; /* of the first, or 0 */
 } Batch;
 
@@ -76,7 +76,7 @@ typedef struct {
     const Layout *layout;
     bool in_tokens;
     const char *token; /* if the file or an option says */
-    Tally tally;
+    RowCounts tally;
     uint64_t hash;
     bool at_row_cap;
     const char *notes[4]; /* ends with NULL unless full */

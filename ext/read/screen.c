@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "read/reading.h"
 
-enum { WORD_TEXT_SIZE = 66, ADDRESS_TEXT_SIZE = 42, MOST_TOPICS = 4, LONGEST_TOKEN = 100 };
+enum { WORD_TEXT_SIZE = 66, MOST_TOPICS = 4, LONGEST_TOKEN = 100 };
 
 static const char TRANSFER[] = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef";
 static const char DEPOSIT[] = "0xe1fffcc4923d04b559f4d29a8bfc6cda04eb5b0d3c460751c2402c5c5cc9109c";
@@ -35,8 +35,7 @@ static uint64_t first_call(const Record *record) {
 
 static bool step_into_call(Cell *path, uint64_t *call) {
     while (path->size && !char_is_digit(*path->text)) *path = cell_after(*path, 1);
-    Cell step = {path->text, 0};
-    while (step.size < path->size && char_is_digit(step.text[step.size])) step.size++;
+    Cell step = {path->text, cell_digits(*path)};
     if (!step.size) return false;
     *path = cell_after(*path, step.size);
     *call = checksum(step.text, step.size, *call);
@@ -95,7 +94,7 @@ static Skip decode_log(const Reading *reading, const Record *record, Screened *r
     if (count > 2) return cell_is(topics[0], MULTI_TOKEN_TRANSFERS) ? SKIP_NFT : SKIP_OTHER_EVENT;
     row->is_mint = cell_is(topics[0], DEPOSIT);
     row->is_burn = cell_is(topics[0], WITHDRAWAL);
-    if ((!row->is_mint && !row->is_burn) || reading->options->wrapped == WRAPPED_NO)
+    if ((!row->is_mint && !row->is_burn) || reading->options->wrapped == ANSWER_NO)
         return SKIP_OTHER_EVENT;
     row->from = row->to = address_in_topic(topics[1]);
     row->may_not_be_wrapping =

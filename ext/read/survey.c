@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     const char *text;
     int64_t line;
+    Field field;
 } Example;
 
 typedef struct {
@@ -36,11 +37,11 @@ typedef struct {
     KeyTable tokens; /* those taken, or while there are none those left out */
     TokenCount *counts;
     size_t count_capacity;
-    bool is_mixed, collects_reverts;
+    bool is_mixed, has_token_address, collects_reverts;
 } Survey;
 
-static void keep_example(Survey *survey, Example *example, Cell cell, int64_t line) {
-    if (!example->text) *example = (Example){cell_words(survey->cx, cell), line};
+static void keep_example(Survey *survey, Example *example, Field field, Cell cell, int64_t line) {
+    if (!example->text) *example = (Example){cell_words(survey->cx, cell), line, field};
 }
 
 static void add_shape(Amounts *amounts, Cell cell, char mark, int decimals) {
@@ -67,7 +68,7 @@ static void survey_amount(Survey *survey, const Screened *row, int64_t line) {
     survey->with_point.votes += mark == '.';
     survey->with_comma.votes += mark == ',';
     if (mark == MARK_EITHER) {
-        keep_example(survey, &survey->doubtful_number, row->value, line);
+        keep_example(survey, &survey->doubtful_number, FIELD_VALUE, row->value, line);
         survey->doubts_comma |= row->value.text[row->value.size - 4] == ',';
     }
     int decimals = survey->reading->options->decimals;
@@ -76,16 +77,16 @@ static void survey_amount(Survey *survey, const Screened *row, int64_t line) {
     add_shape(&survey->with_comma, row->value, ',', decimals);
 }
 
-static void survey_time(Survey *survey, Cell cell, int64_t line) {
+static void survey_time(Survey *survey, const Record *record) {
     DateStyle *style = &survey->reading->dates;
+    Field field = date_field(record);
+    Cell cell = record->cell[field];
     if (cell_is_null(cell)) return;
-    if (!survey->times++)
+    if (!survey->times++ && style->numbers != NUMBERS_ALL_UNIX)
         style->numbers = date_numbers_of(cell);
-    else if (style->numbers != NUMBERS_UNIX && date_numbers_of(cell) != style->numbers)
-        style->numbers = NUMBERS_UNIX;
     bool ambiguous = false;
     if (!style->order) style->order = date_order_of(cell, &ambiguous);
-    if (ambiguous) keep_example(survey, &survey->doubtful_date, cell, line);
+    if (ambiguous) keep_example(survey, &survey->doubtful_date, field, cell, record->line);
 }
 
 static bool count_token(Survey *survey, Key token, Cell symbol) {
@@ -97,13 +98,15 @@ static bool count_token(Survey *survey, Key token, Cell symbol) {
         survey->counts[id] = (TokenCount){0, differs ? cell_words(survey->cx, symbol) : NULL};
     }
     survey->counts[id].rows++;
+    survey->has_token_address |= token.size == ADDRESS_WIDTH;
     return true;
 }
 
 static char decimal_mark(const Survey *survey) {
     const Reading *reading = survey->reading;
     char delimiter = reading->file.dialect.delimiter;
-    if (reading->options->decimal_mark) return reading->options->decimal_mark == 1 ? '.' : ',';
+    if (reading->options->decimal_mark)
+        return reading->options->decimal_mark == GIVEN_POINT ? '.' : ',';
     if (survey->with_comma.votes > survey->with_point.votes) return ',';
     if (survey->with_point.votes) return '.';
     if (delimiter == ';') return MARK_UNKNOWN;
@@ -148,10 +151,10 @@ static bool survey_record(void *arg, const Record *record) {
     Reading *reading = survey->reading;
     Cell chain = record->cell[FIELD_CHAIN];
     if (chain.size && !reading->chain && reading->options->is_import)
-        reading->chain = text_format(reading->file.cx, "%.*s", (int)chain.size, chain.text);
+        reading->chain = cell_copy(reading->file.cx, chain);
     if (survey->is_mixed) return true;
     survey_amount(survey, &row, record->line);
-    survey_time(survey, record->cell[FIELD_TIME], record->line);
+    survey_time(survey, record);
     return !is_settled(survey);
 }
 
@@ -179,9 +182,9 @@ static bool check_tokens(Survey *survey, bool saw_all) {
     if (survey->is_mixed)
         return fail(survey->cx,
                     "%s holds %s%,u tokens, which must not be added together; choose one with "
-                    "'token=' and its address. The commonest: %s",
+                    "'token=' and its %s. The commonest: %s",
                     file, saw_all ? "" : "at least ", survey->tokens.count,
-                    commonest_tokens(survey));
+                    survey->has_token_address ? "address" : "symbol", commonest_tokens(survey));
     if (survey->rows || !survey->tokens.count || !saw_all || !reading->options->is_import)
         return true;
     return fail(survey->cx, "%s has no rows of %s %s; it holds %s", file,
@@ -189,11 +192,11 @@ static bool check_tokens(Survey *survey, bool saw_all) {
                 commonest_tokens(survey));
 }
 
-static bool refuse_example(const Survey *survey, Field field, Example example, const char *doubt) {
+static bool refuse_example(const Survey *survey, Example example, const char *doubt) {
     const RecordFile *file = &survey->reading->file;
     return fail(survey->cx, "%s, line %lld, column %s: '%s' is ambiguous: %s", file->name,
-                (long long)example.line, record_file_column(survey->cx, file, field), example.text,
-                doubt);
+                (long long)example.line, record_file_column(survey->cx, file, example.field),
+                example.text, doubt);
 }
 
 /* Base units are whole, and some row then has at least one token. Nobody has 10^18 tokens. */
@@ -217,7 +220,7 @@ static bool settle_units(Survey *survey, const Amounts *amounts) {
     Reading *reading = survey->reading;
     const ReadOptions *options = reading->options;
     Units by_name = mapping_units(&reading->file.mapping);
-    if (options->units) by_name = options->units == 1 ? UNITS_BASE : UNITS_TOKEN;
+    if (options->units) by_name = options->units == GIVEN_BASE_UNITS ? UNITS_BASE : UNITS_TOKEN;
     reading->units = by_name >= UNITS_BASE ? by_name : units_of_amounts(survey, amounts, by_name);
     if (by_name < UNITS_BASE && reading->units == UNITS_BASE && options->decimals > 0 &&
         amounts->magnitude && amounts->magnitude <= FLOAT_DIGITS &&
@@ -247,11 +250,11 @@ static void settle_rounding(const Amounts *amounts, Units units, NumberStyle *st
 
 static bool settle(Survey *survey) {
     if (doubts_number(survey))
-        return refuse_example(survey, FIELD_VALUE, survey->doubtful_number,
+        return refuse_example(survey, survey->doubtful_number,
                               "it may have a fraction or thousands; give 'decimal_mark=point' or "
                               "'decimal_mark=comma'");
     if (doubts_date(survey))
-        return refuse_example(survey, FIELD_TIME, survey->doubtful_date,
+        return refuse_example(survey, survey->doubtful_date,
                               "the day or the month may come first; give 'date_order=dmy' or "
                               "'date_order=mdy'");
     NumberStyle *style = &survey->reading->numbers;
