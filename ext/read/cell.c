@@ -94,14 +94,3 @@ const char *cell_words(Context *cx, Cell cell) {
     if (cell.size) text_add(&words, "...");
     return words.chars ? words.chars : "";
 }
-
-bool cell_is_true(Cell cell) {
-    return !cell_is_null(cell) && !cell_is(cell, "0|0.0|0x0|false|f|no");
-}
-
-/* Etherscan's Error(1), like "Error in Internal Txn", marks a transaction that went through. */
-bool cell_is_failure(Cell status) {
-    return status.size &&
-           cell_is(status, "0|0.0|0x0|false|f|no|fail*|error*|revert*|dropped*|pending|cancel*") &&
-           !cell_is(status, "error(1)|error in internal*");
-}

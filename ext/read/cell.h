@@ -48,9 +48,17 @@ static inline bool cell_is_null(Cell cell) {
 }
 
 /* Anything but NULL or a way of writing false. */
-bool cell_is_true(Cell cell);
-/* Whether a status says that the transaction did not go through. */
-bool cell_is_failure(Cell status);
+static inline bool cell_is_true(Cell cell) {
+    return !cell_is_null(cell) && !cell_is(cell, "0|0.0|0x0|false|f|no");
+}
+
+/* Whether a status says that the transaction did not go through. Etherscan's Error(1), like "Error
+ * in Internal Txn", marks one that did. */
+static inline bool cell_is_failure(Cell status) {
+    return status.size &&
+           cell_is(status, "0|0.0|0x0|false|f|no|fail*|error*|revert*|dropped*|pending|cancel*") &&
+           !cell_is(status, "error(1)|error in internal*");
+}
 
 static inline bool cell_starts_hex(Cell cell) {
     return cell.size >= 2 && (cell.text[0] == '0' || cell.text[0] == '\\') &&

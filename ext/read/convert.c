@@ -1,4 +1,5 @@
 /* From the cells of a record to a row. */
+#include "base/cpu.h"
 #include "base/sort.h"
 #include "read/reading.h"
 
@@ -78,7 +79,7 @@ static inline bool convert_key(const Converter *in, Field field, Cell cell, uint
     return key->size == width || check_text(in, field, cell);
 }
 
-static inline bool convert_address(const Converter *in, Field field, Cell cell,
+ALWAYS_INLINE bool convert_address(const Converter *in, Field field, Cell cell,
                                    const GivenKey *constant, Key *key) {
     if (!cell_is_null(cell)) return convert_key(in, field, cell, ADDRESS_WIDTH, key);
     *key = constant->key;
@@ -98,12 +99,17 @@ static inline bool convert_whole(const Converter *in, Field field, int64_t *numb
 }
 
 /* Alchemy's ids are `hash:log:580`, `hash:external` and the like. */
-static bool convert_log_index(const Converter *in, int64_t *index) {
-    Cell id = in->record->cell[FIELD_LOG_INDEX];
-    if (id.size < 2 * HASH_WIDTH) return convert_whole(in, FIELD_LOG_INDEX, index);
+static int64_t log_index_in_id(Cell id) {
+    int64_t index;
     cell_take_item(&id, ":");
-    if (!cell_is(cell_take_item(&id, ":"), "log") || !integer_parse(id.text, id.size, index))
-        *index = NO_NUMBER;
+    bool is_log = cell_is(cell_take_item(&id, ":"), "log");
+    return is_log && integer_parse(id.text, id.size, &index) ? index : NO_NUMBER;
+}
+
+static bool convert_log_index(const Converter *in, int64_t *index) {
+    const Cell *id = &in->record->cell[FIELD_LOG_INDEX];
+    if (id->size < 2 * HASH_WIDTH) return convert_whole(in, FIELD_LOG_INDEX, index);
+    *index = log_index_in_id(*id);
     return true;
 }
 
@@ -131,7 +137,7 @@ static bool look_up_time(Converter *in, const BlockTimes *table, Transfer *row) 
 static bool convert_time(Converter *in, Transfer *row) {
     const Reading *reading = in->reading;
     const BlockTimes *block_times = reading->options->block_times;
-    Field field = date_field(in->record);
+    Field field = in->record->cell[FIELD_DATE].size ? date_field(in->record) : FIELD_TIME;
     Cell cell = in->record->cell[field], clock = in->record->cell[FIELD_TIME];
     if (block_times && cell_is_null(clock)) return look_up_time(in, block_times, row);
     if (cell_is_null(cell)) return true;
@@ -249,12 +255,12 @@ static bool convert_row(Converter *in, const Screened *screened) {
     row->line = in->record->line;
     if (options->subject == OF_BLOCKS)
         return convert_whole(in, FIELD_BLOCK, &row->block) && convert_time(in, row);
-    RowDetails details;
-    if (!check_token(in, screened) || !convert_value(in, screened, row, &details)) return false;
+    RowDetails unkept, *details = &unkept;
     if (!options->is_import) {
         if (!RESERVE(cx, batch->details, batch->detail_capacity, batch->count + 1)) return false;
-        batch->details[batch->count] = details;
+        details = &batch->details[batch->count];
     }
+    if (!check_token(in, screened) || !convert_value(in, screened, row, details)) return false;
     if (options->subject == OF_TRANSFERS) return convert_transfer(in, screened, row);
     return convert_address(in, FIELD_TO, screened->to, &in->reading->to_constant, &row->to);
 }

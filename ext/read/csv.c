@@ -41,6 +41,12 @@ static Cell undouble_quotes(Cell cell) {
     return (Cell){cell.text, size};
 }
 
+/* Has no padding or quotes, as nearly every cell of a large file. */
+ALWAYS_INLINE bool is_bare(Cell cell) {
+    return cell.size && (signed char)cell.text[0] > '"' &&
+           (signed char)cell.text[cell.size - 1] > '"';
+}
+
 ALWAYS_INLINE Cell strip_quotes(Cell cell) {
     if (cell.size && cell.text[cell.size - 1] == '\r') cell.size--;
     cell = cell_trim(cell);
@@ -49,6 +55,7 @@ ALWAYS_INLINE Cell strip_quotes(Cell cell) {
 }
 
 ALWAYS_INLINE Cell unquote(const TextBlock *block, Cell written) {
+    if (is_bare(written)) return written;
     Cell cell = strip_quotes(written);
     bool doubled = block->has_doubled_quotes && cell.size && memchr(cell.text, '"', cell.size);
     return doubled && *cell_trim(written).text == '"' ? undouble_quotes(cell) : cell;
@@ -119,8 +126,11 @@ bool csv_scan(const TextBlock *block, const Dialect *dialect, const Mapping *map
     CsvRows rows = {.block = block, .dialect = dialect};
     Record record = {0};
     while (next_row(&rows)) {
-        bool plainly_data = rows.count == dialect->width &&
-                            cell_starts_hex(cell_of(&rows, telling)) && *rows.cells[0].text != '#';
+        for (int line = 0; line < 3; line++)
+            __builtin_prefetch(block->bytes + rows.offset + 512 + 64 * line, 1);
+        bool plainly_data =
+            rows.count == dialect->width && *rows.cells[0].text != '#' &&
+            (cell_starts_hex(rows.cells[telling]) || cell_starts_hex(cell_of(&rows, telling)));
         RowKind kind = plainly_data ? ROW_DATA : classify_row(&rows, mapping);
         if (kind == ROW_BAD) return false;
         if (kind == ROW_IGNORED) continue;
