@@ -27,7 +27,8 @@ static bool score_nodes(Learning *learning, Candidates candidates, int score, Br
                                                   (const char *const[]){"embeddings", NULL}))
         return false;
     Representation how;
-    return learning_choose(learning, score, score == BY_NODE2VEC ? 5 : 10, &how) &&
+    int runs = score == BY_NODE2VEC ? PAPER_NODE2VEC_RUNS : PAPER_SAGE_RUNS;
+    return learning_choose(learning, score, runs, &how) &&
            brokers_by_classifier(learning->cx, &candidates, &how, brokers);
 }
 

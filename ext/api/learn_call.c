@@ -87,6 +87,12 @@ static bool represent_inputs(Learning *learning, Method method, unsigned mask,
     return inputs->cells && model_sage(cx, &learning->nodes.graph, *inputs, model);
 }
 
+Schedule argument_schedule(const Call *call) {
+    return (Schedule){argument_given(call, "epochs") ? (int)argument_integer(call, "epochs") : 0,
+                      argument_given(call, "learning_rate") ? argument_real(call, "learning_rate")
+                                                            : 0};
+}
+
 bool learning_represent(Learning *learning, Method method, unsigned inputs, int runs,
                         Representation *representation) {
     static const char *const TASKS[] = {"GraphSAGE", "node2vec", "features", "embeddings"};
@@ -94,8 +100,7 @@ bool learning_represent(Learning *learning, Method method, unsigned inputs, int 
     *representation = (Representation){
         .runs = argument_given(call, "seeds") ? (int)argument_integer(call, "seeds") : runs,
         .seed = argument_integer(call, "seed"),
-        .epochs = argument_given(call, "epochs") ? (int)argument_integer(call, "epochs") : 0,
-        .rate = argument_given(call, "learning_rate") ? argument_real(call, "learning_rate") : 0,
+        .schedule = argument_schedule(call),
         .task = TASKS[method]};
     if (method == BY_STORED) return read_embeddings(learning, representation);
     if (method != BY_NODE2VEC) return represent_inputs(learning, method, inputs, representation);

@@ -9,6 +9,7 @@
 #define LEARNING_TOPIC "Learned structure"
 
 enum { FEWEST_NODES = 20, FEWEST_IN_CLASS = 5, MOST_RUNS = 100 };
+enum { PAPER_SAGE_RUNS = 10, PAPER_NODE2VEC_RUNS = 5 };
 
 typedef struct {
     Call *call;
@@ -41,6 +42,8 @@ bool learning_represent(Learning *learning, Method method, unsigned inputs, int 
 /* The method that `embeddings` implies, or else `chosen`, with the inputs that `features` names.
  * An argument that the method would ignore is an error. */
 bool learning_choose(Learning *learning, Method chosen, int runs, Representation *representation);
+/* From `epochs` and `learning_rate`. */
+Schedule argument_schedule(const Call *call);
 /* Fails if any of these arguments, in a list that ends with NULL, was given. */
 bool refuse_arguments(const Call *call, const char *reason, const char *const *names);
 /* The mask of those of `count` words that an argument joins with +. */

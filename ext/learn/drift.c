@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "graph/window_graphs.h"
 #include "learn/ordered.h"
-#include "learn/representation.h"
 #include "measure/ranks.h"
 
 #include <math.h>
@@ -91,11 +90,7 @@ static bool embed_window(void *arg, size_t number, int slot_number) {
     Points inputs = ordered_inputs(cx, &slot->nodes, ALL_FEATURES);
     Model model;
     Representation sage = {
-        1,
-        options->seed,
-        .sage = &model,
-        .epochs = options->epochs,
-        .rate = options->rate,
+        1, options->seed, .sage = &model, .schedule = options->schedule,
         .task = text_format(cx, "window %u of %u", (unsigned)number + 1, tracker->rows.node_count)};
     if (!failed(cx) && model_sage(cx, &slot->nodes.graph, inputs, &model))
         slot->embedding = representation_collect(cx, &sage);

@@ -3,6 +3,7 @@
 
 #include "graph/structure.h"
 #include "learn/procrustes.h"
+#include "learn/representation.h"
 #include "measure/windows.h"
 
 enum { FEWEST_WINDOW_NODES = 50, FEWEST_ANCHORS = 50, LARGEST_OUTLIER = 100000 };
@@ -13,8 +14,7 @@ typedef struct {
     const Windows *windows;
     uint32_t pivots;
     uint64_t seed;
-    int epochs; /* 0 for the default, as is the rate */
-    double rate;
+    Schedule schedule;
 } DriftOptions;
 
 typedef enum {

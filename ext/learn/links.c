@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "graph/pair_table.h"
 #include "learn/lanes.h"
-#include "learn/ordered.h"
+#include "learn/sorted_graph.h"
 
 #include <math.h>
 

@@ -2,14 +2,6 @@
 
 enum { BITS_PER_RUN = 32 };
 
-uint32_t sorted_edge(const Digraph *graph, uint32_t from, uint32_t to) {
-    uint32_t low = graph->first[from], count = out_degree(graph, from);
-    if (!count) return NO_ID;
-    for (uint32_t half; (half = count / 2); count -= half)
-        low += graph->target[low + half] <= to ? half : 0;
-    return graph->target[low] == to ? low : NO_ID;
-}
-
 static void mark_cell(Negatives *negatives, uint64_t cell) {
     uint64_t bit = cell >> negatives->shift;
     negatives->near_edge[bit / 64] |= 1ULL << bit % 64;

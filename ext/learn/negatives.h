@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "graph/digraph.h"
+#include "learn/sorted_graph.h"
 
 typedef struct {
     Digraph edges;       /* targets ascending */
@@ -24,6 +24,3 @@ size_t negatives_room(const Negatives *negatives, uint32_t rows);
 /* Draws the pairs that start at nodes from `begin` up to `end`, and returns their number. */
 size_t negatives_draw(const Negatives *negatives, uint32_t begin, uint32_t end, Random random,
                       uint32_t *from, uint32_t *to);
-
-/* The number of an edge in a graph whose targets are ascending, or NO_ID. O(log degree). */
-uint32_t sorted_edge(const Digraph *graph, uint32_t from, uint32_t to);

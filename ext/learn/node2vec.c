@@ -5,8 +5,8 @@
 
 #include "base/parallel.h"
 #include "learn/lanes.h"
-#include "learn/negatives.h"
 #include "learn/shuffle.h"
+#include "learn/sorted_graph.h"
 
 #include <math.h>
 #include <string.h>

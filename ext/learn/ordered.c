@@ -1,16 +1,8 @@
 #include "learn/ordered.h"
 
-enum { PIVOT_SEED = 42 };
+#include "learn/sorted_graph.h"
 
-bool sorted_graph(Context *cx, uint32_t node_count, uint32_t edge_count, const uint32_t *from,
-                  const uint32_t *to, Digraph *graph) {
-    Context *scratch = context_child(cx);
-    Digraph reversed;
-    if (scratch && digraph_build(scratch, node_count, edge_count, to, from, &reversed))
-        memory_free(digraph_reverse(cx, &reversed, graph));
-    context_free(scratch);
-    return !failed(cx);
-}
+enum { PIVOT_SEED = 42 };
 
 bool ordered_build(Context *cx, Source *source, const Structure *structure, Ordered *ordered) {
     const Digraph *graph = &structure->graph;

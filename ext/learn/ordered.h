@@ -22,7 +22,3 @@ bool ordered_features(Context *cx, const Structure *structure, unsigned wanted, 
                       Ordered *ordered);
 /* The features in `mask` as the inputs of a model; with none, a column of ones. */
 Points ordered_inputs(Context *cx, const Ordered *ordered, unsigned mask);
-
-/* The graph of these edges, with its targets ascending. */
-bool sorted_graph(Context *cx, uint32_t node_count, uint32_t edge_count, const uint32_t *from,
-                  const uint32_t *to, Digraph *graph);

@@ -14,8 +14,8 @@ typedef struct {
 static bool train_sage(Context *cx, Runs *runs, uint64_t seed, Points embedding) {
     Training training;
     if (!training_start(cx, runs->how.sage, seed, runs->threads, &training)) return false;
-    for (int epoch = 0; epoch < runs->how.epochs; epoch++)
-        if (!training_epoch(&training, runs->how.rate, NULL) || !meter_step(&runs->meter))
+    for (int epoch = 0; epoch < runs->how.schedule.epochs; epoch++)
+        if (!training_epoch(&training, runs->how.schedule.rate, NULL) || !meter_step(&runs->meter))
             return false;
     training_embedding(&training, embedding);
     return true;
@@ -28,8 +28,8 @@ static Points train(Context *cx, Runs *runs, uint64_t seed) {
     Context *scratch = context_child(cx);
     if (failed(cx)) return embedding;
     if (how->sage ? train_sage(scratch, runs, seed, embedding)
-                  : node2vec(scratch, &how->walker, how->epochs, how->rate, seed, &runs->meter,
-                             embedding))
+                  : node2vec(scratch, &how->walker, how->schedule.epochs, how->schedule.rate, seed,
+                             &runs->meter, embedding))
         check_convergence(cx, embedding);
     context_free(scratch);
     return embedding;
@@ -52,11 +52,11 @@ bool representation_visit(Context *cx, const Representation *representation, Run
                           void *arg) {
     Runs runs = {cx, *representation, .threads = 1, .visit = visit, .arg = arg};
     Representation *how = &runs.how;
-    if (!how->epochs) how->epochs = how->sage ? 200 : 5;
-    if (how->rate == 0) how->rate = how->sage ? 0.01 : 0.025;
+    if (!how->schedule.epochs) how->schedule.epochs = how->sage ? 200 : 5;
+    if (how->schedule.rate == 0) how->schedule.rate = how->sage ? 0.01 : 0.025;
     size_t steps = how->given  ? 1
-                   : how->sage ? (size_t)how->epochs
-                               : node2vec_steps(how->walker.graph, how->epochs);
+                   : how->sage ? (size_t)how->schedule.epochs
+                               : node2vec_steps(how->walker.graph, how->schedule.epochs);
     runs.meter = (Meter){cx, how->task, (double)steps * how->runs, 0};
     /* Whole runs share out best. One that is left over gets all the threads. */
     int side_by_side = how->runs - (how->runs % thread_count(cx) == 1);

@@ -4,6 +4,12 @@
 #include "learn/node2vec.h"
 #include "learn/training.h"
 
+/* 0 stands for the method's default. */
+typedef struct {
+    int epochs;
+    double rate;
+} Schedule;
+
 typedef struct {
     int runs;
     uint64_t seed; /* of the first run; the others count up from it */
@@ -11,8 +17,7 @@ typedef struct {
     const Points *given; /* by run */
     const Model *sage;
     Walker walker;
-    int epochs; /* 0 for the method's default, as is the rate */
-    double rate;
+    Schedule schedule;
     const char *task; /* for the progress bar */
 } Representation;
 
