@@ -61,16 +61,9 @@ static const char *range_note(Context *cx, const Spec *specs, const Outcome *out
     Text notes = {.cx = cx};
     if (range->missing && range->low >= 0)
         text_add(&notes, "%d cells have no figure and are left out", (int)range->missing);
-    for (size_t cell = 0; cell < GRID_CELLS; cell++) {
-        const char *note =
-            specs[cell].layer == specs[range->main].layer ? outcomes[cell].note : NULL;
-        while (note) {
-            const char *end = strstr(note, "; ");
-            const char *part = end ? text_format(cx, "%.*s", (int)(end - note), note) : note;
-            if (part && !(notes.chars && strstr(notes.chars, part))) text_add_note(&notes, part);
-            note = end ? end + 2 : NULL;
-        }
-    }
+    for (size_t cell = 0; cell < GRID_CELLS; cell++)
+        if (specs[cell].layer == specs[range->main].layer)
+            text_merge_notes(&notes, outcomes[cell].note);
     return notes.chars;
 }
 

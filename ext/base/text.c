@@ -40,6 +40,16 @@ void text_add_note(Text *notes, const char *note) {
     if (note) text_add_item(notes, "; ", "%s", note);
 }
 
+void text_merge_notes(Text *notes, const char *more) {
+    while (more) {
+        const char *end = strstr(more, "; ");
+        size_t size = end ? (size_t)(end - more) : strlen(more);
+        if (!notes->chars || !memmem(notes->chars, notes->size, more, size))
+            text_add_item(notes, "; ", "%.*s", (int)size, more);
+        more = end ? end + 2 : NULL;
+    }
+}
+
 void text_add_json(Text *text, const char *string) {
     if (!string) {
         text_add(text, "null");

@@ -17,6 +17,8 @@ void text_add_bytes(Text *text, const void *bytes, size_t size);
 void text_add_item(Text *text, const char *separator, const char *format, ...);
 /* Adds one of a result's notes, unless it is NULL. */
 void text_add_note(Text *notes, const char *note);
+/* Adds those of the notes in `more`, which may be NULL, that are not there yet. */
+void text_merge_notes(Text *notes, const char *more);
 /* Adds a quoted JSON string, or null. */
 void text_add_json(Text *text, const char *string);
 

@@ -87,7 +87,6 @@ static void draw_choices(Chart *chart, const Curve *curve) {
 
 static const char *draw_layer(Chart *chart, const char *layer) {
     Curve curve = {.grid = chart->rows};
-
     bool has_main = false;
     for (uint32_t row = 0; row < curve.grid->count && curve.count < MOST_CELLS; row++) {
         if (!rows_match(curve.grid, row, "layer", layer)) continue;

@@ -52,7 +52,6 @@ static const char PAGE[] =
     "article p{margin:.5em 0;font-size:.9em}\n"
     "article svg{max-width:20rem}\n"
     "article em{font-style:normal;font-weight:600}\n"
-
     ".range{color:var(--soft);margin:0 0 .4em}\n"
     ".range b{font-size:2em;line-height:1.2;color:var(--ink);white-space:nowrap}\n"
     ".tag{border:1px solid var(--soft);border-radius:4px;padding:0 .4em;margin-right:.2em;"
