@@ -25,14 +25,10 @@ FROM study_sample;
 -- wallets outside the sample.
 DROP TABLE IF EXISTS temp.study_terminals;
 CREATE TEMP TABLE study_terminals AS
-SELECT s.address,
-       (SELECT name FROM address_labels AS l
-        WHERE l.address = s.address
-          AND (l.ledger IS NULL OR l.ledger = (SELECT ledger FROM study))
-        ORDER BY l.ledger IS NULL) AS name,
-       probability, unit_score, archetype, censored,
+SELECT s.address, name, probability, unit_score, archetype, censored,
        s.address IN (SELECT address FROM study_sample WHERE depth = 0) AS is_miner
 FROM steady_state((SELECT ledger FROM study), 'miners') AS s
+LEFT JOIN ledger_labels((SELECT ledger FROM study)) USING (address)
 WHERE within = 'study_sample' AND unknown = 'skip' AND probability > 0.01;
 
 DROP TABLE IF EXISTS temp.study_order_check;

@@ -21,8 +21,8 @@ SELECT study.ledger, e.to_address AS wallet, sum(e.amount) AS revenue
 FROM study CROSS JOIN ledger_edges(study.ledger) e
 WHERE e.from_address = '0x0000000000000000000000000000000000000000'
    OR (study.ledger, e.from_address) IN (
-        SELECT s.ledger, normalize_address(l.address) FROM study s, address_labels l
-        WHERE lower(l.kind) = 'mint' AND coalesce(l.ledger, s.ledger) = s.ledger)
+        SELECT s.ledger, l.address FROM study s CROSS JOIN ledger_labels(s.ledger) l
+        WHERE l.kind = 'mint')
 GROUP BY 1, 2;
 
 -- The top tenth is rounded up.

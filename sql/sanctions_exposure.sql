@@ -34,12 +34,8 @@ parts(address, direct, haircut, fifo, note) AS (
     SELECT address, 0, 0, amount, note
     FROM start CROSS JOIN trace_funds((SELECT ledger FROM study), addresses, 'fifo')
     WHERE unknown = 'skip')
-SELECT address,
-       (SELECT name FROM address_labels AS l
-        WHERE l.address = parts.address
-          AND (l.ledger IS NULL OR l.ledger = (SELECT ledger FROM study))
-        ORDER BY l.ledger IS NULL) AS name,
-       address IN listed AS is_listed,
+SELECT address, name, address IN listed AS is_listed,
        total(direct) AS direct, total(haircut) AS haircut, total(fifo) AS fifo, max(note) AS note
-FROM parts GROUP BY address
+FROM parts LEFT JOIN ledger_labels((SELECT ledger FROM study)) USING (address)
+GROUP BY address
 ORDER BY haircut DESC, direct DESC, address;

@@ -24,11 +24,9 @@ volumes AS (
     FROM receipts GROUP BY cluster),
 groups AS (
     SELECT cluster, size, closure, lift, group_concat(address, ' ') AS addresses,
-           group_concat((SELECT name FROM address_labels AS l
-                         WHERE l.address = m.address
-                           AND (l.ledger IS NULL OR l.ledger = (SELECT ledger FROM study))
-                         ORDER BY l.ledger IS NULL), ', ') AS names
-    FROM members AS m GROUP BY cluster)
+           group_concat(name, ', ') AS names
+    FROM members LEFT JOIN ledger_labels((SELECT ledger FROM study)) USING (address)
+    GROUP BY cluster)
 SELECT cluster, size, closure, lift, transfers, volume, volume / funding AS turnover,
        names, addresses
 FROM groups JOIN volumes USING (cluster)

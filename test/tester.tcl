@@ -120,6 +120,11 @@ proc read_file {path} {
     try { return [read $channel] } finally { close $channel }
 }
 
+proc run_recipe {name} { db eval [read_file $::root/sql/$name.sql] }
+
+# Lets paths such as data/sample/transfers.csv mean what they do in the project's root.
+proc link_sample {} { foreach name {data sql} { file link -symbolic $name $::root/$name } }
+
 # A 0x address made from a small number, from 1 up.
 proc address {number} { format 0x%040llx [expr {(0xa << 156) + $number}] }
 

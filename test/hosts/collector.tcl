@@ -37,6 +37,7 @@ proc collect {args} {
     finish_collector
 }
 
+proc token {args} { collect token $::TOKEN --confirmations 0 {*}$args }
 proc said {pattern} { string match $pattern $::output }
 proc ledger_note {} { db eval {SELECT value FROM ledger_info('t') WHERE key = 'note'} }
 
