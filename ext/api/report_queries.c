@@ -100,8 +100,8 @@ static const char *expand(const Call *call, const char *template) {
 
 static Datum read_datum(Context *cx, sqlite3_stmt *statement, int column) {
     int type = sqlite3_column_type(statement, column);
-    bool is_number = type == SQLITE_INTEGER || type == SQLITE_FLOAT;
-    double number = is_number ? sqlite3_column_double(statement, column) : NAN;
+    if (type == SQLITE_FLOAT) return (Datum){"", sqlite3_column_double(statement, column)};
+    double number = type == SQLITE_INTEGER ? sqlite3_column_double(statement, column) : NAN;
     return (Datum){sql_column_text(cx, statement, column), number};
 }
 

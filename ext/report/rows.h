@@ -4,7 +4,7 @@
 #include "base/context.h"
 
 typedef struct {
-    const char *text; /* NULL for NULL */
+    const char *text; /* NULL for NULL, and empty for a real */
     double number;    /* NaN unless it is a number */
 } Datum;
 
