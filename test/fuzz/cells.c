@@ -28,7 +28,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Cell cell = cell_trim((Cell){copy, size - 3});
     NumberStyle numbers = {".,"[data[0] % 3], data[0] & 4 ? FLOAT_DIGITS : 0,
                            data[0] & 8 ? SPREADSHEET_DIGITS : 0};
-    check_time(&(DateStyle){data[1] % 3, data[1] / 3 % 3}, &numbers, cell);
+    check_time(&(DateStyle){data[1] % 3, data[1] / 3 % 4}, &numbers, cell);
+    int64_t midnight = 0;
+    require(date_add_clock(cell, &midnight) || llabs(midnight) <= 2 * SECONDS_PER_DAY);
     number_take_unit(&cell);
     check_amount(&numbers, cell, data[2] % (MAX_DECIMALS + 1));
     free(copy);
