@@ -5,7 +5,7 @@
 # make install    under PREFIX           make fuzz      the file readers (needs clang)
 # make dist       a source tarball       make packages  a wheel and an npm package
 #
-# Slower checks, which install what they need (docs/hosts.md):
+# Slower checks, which install what they need (docs/testing.md):
 # test-portable test-aarch64 test-newest test-git test-node test-datasette test-spark test-trino
 # test-anvil
 
