@@ -12,6 +12,9 @@ from shell import ROOT, quote, run_sqlite
 
 CACHE = Path(os.environ.get("BENCH_DIR", ROOT / "build/bench")).resolve()
 REAL_DATA = Path(os.environ.get("CHAINCONC_DATA", ROOT.parent / "shared/data"))
+CENTRA = REAL_DATA / "ledgers/chartalist-style/networkcentra.txt"
+CENTRA_LEDGER = f"""CREATE VIRTUAL TABLE token USING ledger(decimals=18);
+    SELECT import_transfers('token', {quote(CENTRA)}, 'from=#1', 'to=#2', 'time=#3', 'value=#4');"""
 
 # What a DuckDB user would prepare for speed: addresses as integers, and labels joined in advance.
 CODED_TABLES = """
@@ -70,9 +73,10 @@ def digest(text="", sources=""):
 class Dataset:
     """`transfers`, `balances`, `labels` and `planted` are the generator's files."""
 
-    def __init__(self, shape, scale, bigquery=False):
-        options = ["--shape", shape, "--scale", str(scale), *["--bigquery"] * bigquery]
-        name = f"{shape}-{scale:g}{'-bigquery' * bigquery}-{digest(sources='data/*.[ch]')}"
+    def __init__(self, shape, scale, seed, bigquery=False):
+        options = [f"--shape={shape}", f"--scale={scale}", f"--seed={seed}"]
+        options += ["--bigquery"] * bigquery
+        name = f"{shape}-{scale:g}-{seed}{'-bigquery' * bigquery}-{digest(sources='data/*.[ch]')}"
         self.directory = cached(
             CACHE / name,
             lambda path: subprocess.run([ROOT / "build/generate", *options, path], check=True),
@@ -94,7 +98,6 @@ class Dataset:
                 SELECT import_transfers('token', {quote(self.transfers)});
                 SELECT import_balances('token', {quote(self.balances)});
                 SELECT import_labels('token', {quote(self.labels)});""",
-            sources="ext/ledger/*.[ch]",
         )
 
     def duckdb(self):

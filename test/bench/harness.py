@@ -30,13 +30,15 @@ def duration(seconds):
 
 
 class Bench:
-    def __init__(self, shape, scale, runs):
-        self.shape, self.scale, self.runs = shape, scale, runs
+    def __init__(self, options):
+        self.shape, self.scale, self.seed = options.shape, options.scale, options.seed
+        self.runs = options.runs or (5 if options.scale < 5 else 2)
+        self.only = options.only
         self.lines = []
 
     def data(self, shape=None, scale=None, bigquery=False):
         """The generated ledger that the command line chose, or another."""
-        return Dataset(shape or self.shape, scale or self.scale, bigquery)
+        return Dataset(shape or self.shape, scale or self.scale, self.seed, bigquery)
 
     def sqlite(self, database, sql, before=None, runs=None):
         """The best run of `sql` in a fresh sqlite3 process, start and end included.

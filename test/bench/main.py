@@ -14,12 +14,14 @@ def main():
     parser.add_argument("jobs", nargs="*", help=f"default: all of {', '.join(known)}")
     parser.add_argument("--shape", default="link", choices=["link", "uni", "busy", "sample"])
     parser.add_argument("--scale", default=1, type=float)
+    parser.add_argument("--seed", default=42, type=int, help="of the generated ledgers")
+    parser.add_argument("--only", help="for doors: function names, between commas")
     parser.add_argument("--runs", type=int, help="the best of how many; default 5, or 2 if large")
     options = parser.parse_args()
     for name in set(options.jobs) - set(known):
         parser.error(f"no job {name}; there are {', '.join(known)}")
 
-    bench = Bench(options.shape, options.scale, options.runs or (5 if options.scale < 5 else 2))
+    bench = Bench(options)
     try:
         for name in options.jobs or known:
             print(f"running {name}", file=sys.stderr)

@@ -136,7 +136,6 @@ def ownership(bench, data):
         f"""CREATE VIRTUAL TABLE token USING ledger(decimals=18);
             SELECT import_transfers('token', {quote(data.transfers)});
             SELECT import_balances('token', {quote(data.balances)}, 'as_of=2026-06-25');""",
-        sources="ext/ledger/*.[ch]",
     )
     figures = "participants, gini, hhi, nakamoto, top10_share, top1pct_share"
     daily = bench.sqlite(
