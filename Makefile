@@ -147,7 +147,7 @@ F ?= files scanner cells
 FUZZ_SECONDS ?= 300
 FUZZ_COMPILE := clang $(LANGUAGE) -DSQLITE_CORE -DSMALL_BLOCKS -O1 -g $(SANITIZERS)
 FUZZED := $(patsubst %.c,build/fuzz/%.o,$(wildcard ext/read/*.c) \
-    $(addprefix ext/base/,$(addsuffix .c,amount context decimal hash hash_avx2 key key_table memory \
+    $(addprefix ext/base/,$(addsuffix .c,amount context decimal digits hash hash_avx2 key key_table memory \
     parallel text timestamp)))
 .PRECIOUS: build/fuzz/%.o build/fuzz/%.fuzzer
 fuzz: $(F:%=build/fuzz/%.run)

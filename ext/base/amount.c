@@ -1,5 +1,7 @@
 #include "base/amount.h"
 
+#include "base/cpu.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -48,18 +50,18 @@ int sum_compare(const uint64_t *a, const uint64_t *b, int limbs) {
     return 0;
 }
 
-/* Sets the magnitude and returns how many of its words are in use, at least 1. */
-static int magnitude_of(const uint64_t *sum, int limbs, Sum *magnitude) {
-    *magnitude = sum_widen(sum, limbs);
-    if (sum_is_negative(sum, limbs)) sum_negate(magnitude->limb, WIDE_LIMBS);
-    int used = WIDE_LIMBS;
+int sum_magnitude(const uint64_t *sum, int limbs, Sum *magnitude) {
+    *magnitude = (Sum){{0}};
+    sum_copy(magnitude->limb, sum, limbs);
+    if (sum_is_negative(sum, limbs)) sum_negate(magnitude->limb, limbs);
+    int used = limbs;
     while (used > 1 && !magnitude->limb[used - 1]) used--;
     return used;
 }
 
 double wide_to_double(const uint64_t *sum, int limbs) {
     Sum magnitude;
-    int low = MAX(magnitude_of(sum, limbs, &magnitude) - 2, 0);
+    int low = MAX(sum_magnitude(sum, limbs, &magnitude) - 2, 0);
     Uint128 leading = narrow_load(magnitude.limb + low);
     for (int i = 0; i < low; i++) leading |= magnitude.limb[i] != 0; /* breaks a rounding tie */
     double value = ldexp((double)leading, 64 * low);
@@ -78,42 +80,12 @@ uint64_t words_multiply_add(uint64_t *words, int count, uint64_t factor, uint64_
 uint64_t words_divide(uint64_t *words, int count, uint64_t divisor) {
     uint64_t remainder = 0;
     for (int i = count - 1; i >= 0; i--) {
-        uint64_t quotient = (uint64_t)(((Uint128)remainder << 64 | words[i]) / divisor);
+        uint64_t quotient = remainder ? (uint64_t)(((Uint128)remainder << 64 | words[i]) / divisor)
+                                      : words[i] / divisor;
         remainder = words[i] - quotient * divisor;
         words[i] = quotient;
     }
     return remainder;
-}
-
-/* Writes the digits backwards from `end`, and returns where they start. */
-static char *write_digits(Sum *magnitude, int used, char *end) {
-    enum { GROUP_DIGITS = 19 };
-    while (used > 1) {
-        uint64_t group = words_divide(magnitude->limb, used, 10000000000000000000ULL);
-        for (int i = 0; i < GROUP_DIGITS; i++, group /= 10) *--end = (char)('0' + group % 10);
-        if (!magnitude->limb[used - 1]) used--;
-    }
-    for (uint64_t rest = magnitude->limb[0]; rest; rest /= 10) *--end = (char)('0' + rest % 10);
-    return end;
-}
-
-size_t sum_format(const uint64_t *sum, int limbs, int decimals, char text[SUM_TEXT_SIZE]) {
-    Sum magnitude;
-    int used = magnitude_of(sum, limbs, &magnitude);
-    char digits[SUM_TEXT_SIZE], *end = digits + sizeof digits;
-    char *start = write_digits(&magnitude, used, end);
-    while (end - start <= decimals) *--start = '0';
-    for (; decimals > 0 && end[-1] == '0'; decimals--) end--;
-
-    char *out = text;
-    if (sum_is_negative(sum, limbs)) *out++ = '-';
-    out = mempcpy(out, start, end - start - decimals);
-    if (decimals) {
-        *out++ = '.';
-        out = mempcpy(out, end - decimals, decimals);
-    }
-    *out = '\0';
-    return out - text;
 }
 
 double power_of_ten(int exponent) {
@@ -124,25 +96,25 @@ double power_of_ten(int exponent) {
 }
 
 /* The sum as a double and what that rounded away. */
-static double split_sum(const uint64_t *sum, int limbs, double *rest) {
+static inline double split_sum(const uint64_t *sum, int limbs, double *rest) {
     double value = sum_to_double(sum, limbs);
     *rest = 0;
     if (fabs(value) < 0x1p53 || fabs(value) >= 0x1p116) return value;
     /* The difference is below 2^63, so the low words alone give it. */
     int exponent;
-    uint64_t mantissa = (uint64_t)(int64_t)(frexp(value, &exponent) * 0x1p53);
-    *rest = (double)(int64_t)(sum[0] - (mantissa << (exponent - 53)));
+    uint64_t low = real_mantissa(value, &exponent) << exponent;
+    *rest = (double)(int64_t)(sum[0] - (value < 0 ? -low : low));
     return value;
 }
 
-double sum_to_tokens(const uint64_t *sum, int limbs, int decimals) {
+WITH_FMA double sum_to_tokens(const uint64_t *sum, int limbs, int decimals) {
     double rest, value = split_sum(sum, limbs, &rest);
     double scale = power_of_ten(decimals), quotient = value / scale;
     if (decimals > 22) { /* where the scale itself is no longer a double */
         long double wide_scale = powl(10, decimals);
         Sum magnitude;
         long double wide = 0;
-        for (int i = magnitude_of(sum, limbs, &magnitude) - 1; i >= 0; i--)
+        for (int i = sum_magnitude(sum, limbs, &magnitude) - 1; i >= 0; i--)
             wide = wide * 0x1p64L + magnitude.limb[i];
         return copysign((double)(wide / wide_scale), value);
     }

@@ -3,6 +3,8 @@
 
 #include "base/context.h"
 
+#include <string.h>
+
 __extension__ typedef unsigned __int128 Uint128;
 __extension__ typedef __int128 Int128;
 
@@ -79,8 +81,18 @@ static inline double sum_to_double(const uint64_t *sum, int limbs) {
     return (double)high * 0x1p53 + (double)(int64_t)(sum[0] & ((1ULL << 53) - 1));
 }
 
+/* The magnitude of a normal double is this 53-bit number times 2^exponent. */
+static inline uint64_t real_mantissa(double value, int *exponent) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    *exponent = (int)(bits >> 52 & 0x7ff) - 1075;
+    return (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
+}
+
 int sum_compare(const uint64_t *a, const uint64_t *b, int limbs);
 void sum_negate(uint64_t *sum, int limbs);
+/* Sets the magnitude and returns how many of its words are in use, at least 1. */
+int sum_magnitude(const uint64_t *sum, int limbs, Sum *magnitude);
 Sum sum_widen(const uint64_t *sum, int limbs);
 Sum sum_of_amount(const Amount *amount);
 /* Unsigned: words = words * factor + addend. Returns what overflowed. */

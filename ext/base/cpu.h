@@ -9,6 +9,8 @@
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,fma,popcnt,pclmul")))
 /* Compiles plain C twice and lets the loader choose. */
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
+/* Likewise for a function that calls fma(), which is otherwise a slow call. */
+#define WITH_FMA __attribute__((target_clones("fma", "default")))
 
 static inline bool cpu_has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
@@ -17,6 +19,7 @@ static inline bool cpu_has_avx2(void) {
 #else
 #define HAVE_AVX2 0
 #define VECTORISED
+#define WITH_FMA
 #endif
 
 /* How many rows ahead a loop of random accesses asks for its memory. */

@@ -173,6 +173,11 @@ double decimal_to_double(const Decimal *decimal) {
     return digits ? sign * strtod(text, NULL) : 0;
 }
 
+ParseResult amount_shift(Amount *amount, int shift) {
+    return append_digits(amount->limb, AMOUNT_LIMBS, NULL, MAX(shift, 0)) ? PARSE_OK
+                                                                          : PARSE_TOO_LARGE;
+}
+
 static bool is_hexadecimal(const char *text, size_t size) {
     return size > 2 && text[0] == '0' && (text[1] | 32) == 'x';
 }
@@ -188,9 +193,7 @@ static ParseResult parse_hexadecimal(const char *digits, size_t size, int shift,
         else
             overflow |= digit != 0;
     }
-    if (overflow || !append_digits(amount->limb, AMOUNT_LIMBS, NULL, MAX(shift, 0)))
-        return PARSE_TOO_LARGE;
-    return PARSE_OK;
+    return overflow ? PARSE_TOO_LARGE : amount_shift(amount, shift);
 }
 
 ParseResult amount_parse(const char *text, size_t size, int shift, Amount *amount) {
@@ -232,32 +235,4 @@ bool integer_parse(const char *text, size_t size, int64_t *value) {
         return false;
     *value = negative ? -(int64_t)amount.limb[0] : (int64_t)amount.limb[0];
     return true;
-}
-
-/* Digits and a scale, for the values that people type; 0 if there are more than 15 digits. */
-static size_t format_short(double value, char text[REAL_TEXT_SIZE]) {
-    double magnitude = fabs(value);
-    if (magnitude < 1e-7 || magnitude >= 1e15) return 0;
-    int places = 0;
-    while (places < 22 && magnitude * power_of_ten(places + 1) < 1e15) places++;
-    double digits = nearbyint(value * power_of_ten(places));
-    if (digits / power_of_ten(places) != value) return 0;
-    uint64_t words[NARROW_LIMBS];
-    narrow_store(words, (Uint128)(Int128)(int64_t)digits);
-    char wide[SUM_TEXT_SIZE];
-    size_t size = sum_format(words, NARROW_LIMBS, places, wide);
-    memcpy(text, wide, size + 1);
-    return size;
-}
-
-size_t real_format(double value, char text[REAL_TEXT_SIZE]) {
-    size_t size = format_short(value, text);
-    if (size) return size;
-    for (int digits = 15; digits <= 17; digits++) {
-        size = (size_t)snprintf(text, REAL_TEXT_SIZE, "%.*g", digits, value);
-        if (strtod(text, NULL) == value) break;
-    }
-    char *comma = strchr(text, ','); /* the host's locale may have put one for the point */
-    if (comma) *comma = '.';
-    return size;
 }

@@ -30,6 +30,8 @@ typedef enum {
 ParseResult decimal_to_words(const Decimal *decimal, int shift, uint64_t *words, int count);
 /* Decimal or 0x-hexadecimal text, times 10^shift. */
 ParseResult amount_parse(const char *text, size_t size, int shift, Amount *amount);
+/* Multiplies by 10^shift, if that is positive. */
+ParseResult amount_shift(Amount *amount, int shift);
 /* What is wrong, to follow the quoted value in a message: "is negative". */
 const char *parse_problem(ParseResult result);
 /* A signed decimal or 0x-hexadecimal whole number; "12.0" counts. */
@@ -38,3 +40,4 @@ bool integer_parse(const char *text, size_t size, int64_t *value);
 /* The shortest text that reads back as the finite `value`, so that 0.1 means a tenth. */
 enum { REAL_TEXT_SIZE = 32 };
 size_t real_format(double value, char text[REAL_TEXT_SIZE]);
+size_t integer_format(int64_t value, char text[REAL_TEXT_SIZE]);

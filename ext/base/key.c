@@ -37,6 +37,21 @@ TARGET_AVX2 static bool decode_hex_avx2(const char *digits, uint32_t width, uint
     _mm_storeu_si128((__m128i *)(bytes + width - 16), tail);
     return true;
 }
+
+TARGET_AVX2 static inline void encode_16_bytes(const uint8_t *bytes, char *digits) {
+    __m256i wide = _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)bytes));
+    __m256i nibbles =
+        _mm256_and_si256(_mm256_or_si256(_mm256_srli_epi16(wide, 4), _mm256_slli_epi16(wide, 8)),
+                         _mm256_set1_epi8(15));
+    __m256i table =
+        _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)"0123456789abcdef"));
+    _mm256_storeu_si256((__m256i *)digits, _mm256_shuffle_epi8(table, nibbles));
+}
+
+TARGET_AVX2 static void encode_hex_avx2(const uint8_t *bytes, uint32_t width, char *digits) {
+    encode_16_bytes(bytes, digits);
+    encode_16_bytes(bytes + width - 16, digits + 2 * width - 32);
+}
 #endif
 
 /* Leaves `bytes`, which may overlap the digits, alone on failure. */
@@ -69,16 +84,15 @@ bool key_parse(const char *text, size_t size, uint32_t width, uint8_t *buffer, K
     return true;
 }
 
-/* Four bytes as eight digits. */
-static void encode_hex_word(const uint8_t *bytes, char *digits) {
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    uint64_t spread = (word | (uint64_t)word << 16) & 0x0000ffff0000ffffULL;
-    spread = (spread | spread << 8) & 0x00ff00ff00ff00ffULL;
-    uint64_t nibbles = (spread >> 4 | spread << 8) & 0x0f0f0f0f0f0f0f0fULL;
-    uint64_t letters = (nibbles + 0x0606060606060606ULL) >> 4 & 0x0101010101010101ULL;
-    uint64_t chars = nibbles + 0x3030303030303030ULL + letters * ('a' - '0' - 10);
-    memcpy(digits, &chars, sizeof chars);
+static void encode_hex(const uint8_t *bytes, uint32_t width, char *digits) {
+#if HAVE_AVX2
+    if (cpu_has_avx2()) {
+        encode_hex_avx2(bytes, width, digits);
+        return;
+    }
+#endif
+    for (uint32_t i = 0; i < 2 * width; i++)
+        digits[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
 }
 
 size_t key_format(Key key, uint32_t width, char text[KEY_BUFFER_SIZE]) {
@@ -86,7 +100,7 @@ size_t key_format(Key key, uint32_t width, char text[KEY_BUFFER_SIZE]) {
     if (key.size == width) {
         text[0] = '0';
         text[1] = 'x';
-        for (uint32_t i = 0; i < width; i += 4) encode_hex_word(key.bytes + i, text + 2 + 2 * i);
+        encode_hex(key.bytes, width, text + 2);
         size = 2 + 2 * width;
     } else if (size) {
         memcpy(text, key.bytes, size);
