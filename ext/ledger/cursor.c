@@ -42,7 +42,7 @@ static bool open_scanner(Cursor *cursor, Range rowids) {
 
 static int advance(Cursor *cursor, bool ready) {
     cursor->rowid = ready ? scanner_next(cursor->scanner) : 0;
-    return table_report((LedgerTable *)cursor->base.pVtab, cursor->cx);
+    return cursor->rowid ? SQLITE_OK : table_report((LedgerTable *)cursor->base.pVtab, cursor->cx);
 }
 
 int ledger_filter(sqlite3_vtab_cursor *base, int fields, const char *plan, int count,
@@ -83,48 +83,61 @@ int ledger_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
     return SQLITE_OK;
 }
 
-static void give_number(sqlite3_context *sql, int64_t number) {
+static int give_number(sqlite3_context *sql, int64_t number) {
     if (number != NO_NUMBER) sqlite3_result_int64(sql, number);
+    return SQLITE_OK;
 }
 
-static double tokens_of(const Transfer *row, int decimals) {
-    const uint64_t *limb = row->value.limb;
+static double tokens_of(const Amount *value, int decimals) {
+    const uint64_t *limb = value->limb;
     if (!(limb[1] >> 63 | limb[2] | limb[3])) return sum_to_tokens(limb, NARROW_LIMBS, decimals);
-    return sum_to_tokens(sum_of_amount(&row->value).limb, WIDE_LIMBS, decimals);
+    return sum_to_tokens(sum_of_amount(value).limb, WIDE_LIMBS, decimals);
+}
+
+/* Spells a column of text, and returns its length; 0 for NULL. */
+static size_t spell(Scanner *scanner, LedgerColumn column, char text[KEY_BUFFER_SIZE]) {
+    if (column == LEDGER_FROM || column == LEDGER_TO)
+        return key_format(scanner_address(scanner, column == LEDGER_TO ? FIELD_TO : FIELD_FROM),
+                          ADDRESS_WIDTH, text);
+    if (column == LEDGER_VALUE) {
+        Amount value = scanner_value(scanner);
+        return sum_format(sum_of_amount(&value).limb, WIDE_LIMBS, 0, text);
+    }
+    uint8_t buffer[HASH_WIDTH];
+    if (column == LEDGER_HASH) return key_format(scanner_hash(scanner, buffer), HASH_WIDTH, text);
+    int64_t time = scanner_number(scanner, FIELD_TIME);
+    if (time == NO_NUMBER) return 0;
+    time_format(time, text);
+    return TIME_TEXT_SIZE - 1;
 }
 
 int ledger_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int column) {
     Cursor *cursor = (Cursor *)base;
     LedgerTable *table = (LedgerTable *)base->pVtab;
-    const Transfer *row = scanner_row(cursor->scanner);
-    char text[KEY_BUFFER_SIZE];
-    size_t size = 0;
+    Scanner *scanner = cursor->scanner;
     switch ((LedgerColumn)column) {
-    case LEDGER_FROM:
-    case LEDGER_TO:
-        size =
-            key_format(scanner_address(cursor->scanner, column == LEDGER_TO), ADDRESS_WIDTH, text);
-        break;
-    case LEDGER_VALUE:
-        size = sum_format(sum_of_amount(&row->value).limb, WIDE_LIMBS, 0, text);
-        break;
-    case LEDGER_AMOUNT: sqlite3_result_double(sql, tokens_of(row, table->decimals)); break;
-    case LEDGER_TIMESTAMP:
-        if (row->time == NO_NUMBER) break;
-        time_format(row->time, text);
-        size = TIME_TEXT_SIZE - 1;
-        break;
-    case LEDGER_UNIX_TIME: give_number(sql, row->time); break;
-    case LEDGER_BLOCK: give_number(sql, row->block); break;
-    case LEDGER_LOG_INDEX: give_number(sql, row->log_index); break;
-    case LEDGER_HASH: size = key_format(row->hash, HASH_WIDTH, text); break;
-    case LEDGER_TRANSFER_COUNT: give_number(sql, row->count); break;
+    case LEDGER_UNIX_TIME: return give_number(sql, scanner_number(scanner, FIELD_TIME));
+    case LEDGER_BLOCK: return give_number(sql, scanner_number(scanner, FIELD_BLOCK));
+    case LEDGER_LOG_INDEX: return give_number(sql, scanner_number(scanner, FIELD_LOG_INDEX));
+    case LEDGER_TRANSFER_COUNT: return give_number(sql, scanner_number(scanner, FIELD_TRANSFERS));
+    case LEDGER_AMOUNT: {
+        Amount value = scanner_value(scanner);
+        sqlite3_result_double(sql, tokens_of(&value, table->decimals));
+        return SQLITE_OK;
+    }
     case LEDGER_INTERNAL: {
-        RowBefore before = {tokens_of(row, table->decimals), row->time, row->value, row->rounding};
+        Amount value = scanner_value(scanner);
+        RowBefore before = {tokens_of(&value, table->decimals), scanner_number(scanner, FIELD_TIME),
+                            value, scanner_number(scanner, FIELD_ROUNDING)};
         sqlite3_result_blob(sql, &before, sizeof before, SQLITE_TRANSIENT);
+        return SQLITE_OK;
+    }
+    default: {
+        char text[KEY_BUFFER_SIZE];
+        if (!spell(scanner, column, text)) return table_report(table, cursor->cx);
+        /* With its NUL, which saves SQLite a second copy when the text is read. */
+        sqlite3_result_text(sql, text, -1, SQLITE_TRANSIENT);
+        return SQLITE_OK;
     }
     }
-    /* With its NUL, which saves SQLite a second copy when the text is read. */
-    if (size) sqlite3_result_text(sql, text, -1, SQLITE_TRANSIENT);
-    return table_report(table, cursor->cx);
 }

@@ -40,8 +40,6 @@ struct Scanner {
 
     const Transfer *pending_row; /* the current row is this, or else `position` in the chunk */
     size_t position;
-    ChunkRow row;
-    bool row_is_decoded;
     union {
         uint32_t words[CHUNK_ROWS];
         int64_t numbers[CHUNK_ROWS];
@@ -176,6 +174,19 @@ bool scanner_start(Scanner *scanner, const RowFilter *filter) {
     return !failed(scanner->store->cx);
 }
 
+static Key hash_at(const Chunk *chunk, size_t position, uint8_t buffer[HASH_WIDTH]) {
+    return key_at(&chunk->blobs[FIELD_HASH_TAG], &chunk->blobs[FIELD_HASH_BODY], position,
+                  HASH_WIDTH, buffer);
+}
+
+/* Whether the filter passes every row of the chunk, as in a plain scan. */
+static bool all_pass(const Scanner *scanner) {
+    const RowFilter *filter = &scanner->filter;
+    return !scanner->searches && is_whole(filter->time) && is_whole(filter->block) &&
+           admits(filter->rowid, scanner->chunk->header.extents[FIELD_ROWID].low) &&
+           admits(filter->rowid, scanner->chunk->id);
+}
+
 static bool position_passes(const Scanner *scanner, size_t position) {
     const Chunk *chunk = scanner->chunk;
     const RowFilter *filter = &scanner->filter;
@@ -184,9 +195,7 @@ static bool position_passes(const Scanner *scanner, size_t position) {
             chunk_number(chunk, SEARCHED_FIELDS[search], position) != scanner->sought[search])
             return false;
     uint8_t buffer[HASH_WIDTH];
-    if (filter->hash.size && !key_equals(filter->hash, key_at(&chunk->blobs[FIELD_HASH_TAG],
-                                                              &chunk->blobs[FIELD_HASH_BODY],
-                                                              position, HASH_WIDTH, buffer)))
+    if (filter->hash.size && !key_equals(filter->hash, hash_at(chunk, position, buffer)))
         return false;
     return (is_whole(filter->time) ||
             admits(filter->time, chunk_number(chunk, FIELD_TIME, position))) &&
@@ -254,25 +263,33 @@ static size_t next_candidates(Scanner *scanner) {
     return 0;
 }
 
-/* The rowid of the next stored row that passes, or INT64_MAX. */
-static int64_t peek_stored(Scanner *scanner) {
+/* Moves to the next chunk that has rows that pass. */
+static bool find_matches(Scanner *scanner) {
     Store *store = scanner->store;
     unsigned test_fields = scanner->test_fields | (scanner->filter.hash.size ? HASH_FIELDS : 0);
     while (scanner->next_match == scanner->match_count) {
         scanner->next_match = scanner->match_count = 0;
         size_t candidates = next_candidates(scanner);
-        if (!candidates || !chunk_load(store, store->cx, scanner->chunk, test_fields))
-            return INT64_MAX;
-        for (size_t i = 0; i < candidates; i++)
+        if (!candidates || !chunk_load(store, store->cx, scanner->chunk, test_fields)) return false;
+        if (all_pass(scanner)) scanner->match_count = candidates;
+        for (size_t i = scanner->match_count; i < candidates; i++)
             if (position_passes(scanner, scanner->matches[i]))
                 scanner->matches[scanner->match_count++] = scanner->matches[i];
         bool few =
             scanner->match_count <= MOST_ROWS_READ_ALONE && scanner->chunk == &scanner->reader;
         if (scanner->match_count && !few &&
             !chunk_load(store, store->cx, scanner->chunk, scanner->filter.fields))
-            return INT64_MAX;
+            return false;
     }
-    return chunk_rowid(scanner->chunk, scanner->matches[scanner->next_match]);
+    return true;
+}
+
+/* The rowid of the next stored row that passes, or INT64_MAX. */
+static inline int64_t peek_stored(Scanner *scanner) {
+    if (scanner->next_match == scanner->match_count && !find_matches(scanner)) return INT64_MAX;
+    const Extent *offset = &scanner->chunk->header.extents[FIELD_ROWID];
+    int64_t position = scanner->matches[scanner->next_match];
+    return offset->size ? chunk_rowid(scanner->chunk, position) : offset->low + position;
 }
 
 static bool pending_passes(const RowFilter *filter, const PendingRow *row) {
@@ -298,10 +315,9 @@ int64_t scanner_next(Scanner *scanner) {
         scanner->pending_row = &row->transfer;
         return failed(scanner->store->cx) ? 0 : row->rowid;
     }
-    if (stored == INT64_MAX) return 0;
+    if (stored == INT64_MAX || failed(scanner->store->cx)) return 0;
     scanner->pending_row = NULL;
     scanner->position = scanner->matches[scanner->next_match++];
-    scanner->row_is_decoded = false;
     unsigned unread = scanner->filter.fields & ~scanner->chunk->loaded;
     Store *store = scanner->store;
     return !unread || chunk_load_row(store, store->cx, scanner->chunk, unread, scanner->position)
@@ -309,16 +325,41 @@ int64_t scanner_next(Scanner *scanner) {
                : 0;
 }
 
-const Transfer *scanner_row(Scanner *scanner) {
-    if (scanner->pending_row) return scanner->pending_row;
-    if (!scanner->row_is_decoded)
-        chunk_row_part(scanner->chunk, scanner->position, scanner->filter.fields, &scanner->row);
-    scanner->row_is_decoded = true;
-    return &scanner->row.transfer;
+int64_t scanner_number(const Scanner *scanner, Field field) {
+    const Transfer *row = scanner->pending_row;
+    if (!row) return chunk_number(scanner->chunk, field, scanner->position);
+    switch (field) {
+    case FIELD_TIME: return row->time;
+    case FIELD_BLOCK: return row->block;
+    case FIELD_LOG_INDEX: return row->log_index;
+    case FIELD_TRANSFERS: return row->count;
+    default: return row->rounding;
+    }
 }
 
-Key scanner_address(Scanner *scanner, bool recipient) {
-    const Transfer *row = scanner_row(scanner);
-    if (scanner->pending_row) return recipient ? row->to : row->from;
-    return dictionary_key(scanner->dictionary, recipient ? scanner->row.to : scanner->row.from);
+Amount scanner_value(const Scanner *scanner) {
+    const Chunk *chunk = scanner->chunk;
+    return scanner->pending_row
+               ? scanner->pending_row->value
+               : amount_at(&chunk->blobs[FIELD_VALUE], chunk->header.rows, scanner->position);
+}
+
+/* Addresses lie scattered over the dictionary, so a long scan asks for later ones early. */
+Key scanner_address(Scanner *scanner, Field field) {
+    enum { ROWS_AHEAD = 4 };
+    const Transfer *row = scanner->pending_row;
+    if (row) return field == FIELD_TO ? row->to : row->from;
+    Dictionary *dictionary = scanner->dictionary;
+    if (scanner->next_match + ROWS_AHEAD < scanner->match_count && scanner->next_match > 64) {
+        size_t later = scanner->matches[scanner->next_match + ROWS_AHEAD];
+        Key key = dictionary_key(dictionary, chunk_number(scanner->chunk, field, later));
+        __builtin_prefetch(key.bytes);
+        __builtin_prefetch(key.bytes + key.size);
+    }
+    return dictionary_key(dictionary, chunk_number(scanner->chunk, field, scanner->position));
+}
+
+Key scanner_hash(const Scanner *scanner, uint8_t buffer[HASH_WIDTH]) {
+    return scanner->pending_row ? scanner->pending_row->hash
+                                : hash_at(scanner->chunk, scanner->position, buffer);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/span.h"
-#include "base/transfer.h"
-#include "ledger/store.h"
+#include "ledger/chunk.h"
 
 /* Inclusive. A row without the number fails any range but the whole one. */
 typedef struct {
@@ -15,7 +14,7 @@ typedef struct {
 typedef struct {
     Range rowid, time, block;
     Key from, to, hash; /* empty: any. They must outlive the scan */
-    unsigned fields;    /* FIELD_BITs of what will be read; the rest may come out as missing */
+    unsigned fields;    /* FIELD_BITs of what will be read */
 } RowFilter;
 
 typedef struct Scanner Scanner;
@@ -28,6 +27,8 @@ int64_t scanner_last_rowid(const Scanner *scanner);
 bool scanner_start(Scanner *scanner, const RowFilter *filter);
 /* Moves to the next row and returns its rowid; 0 at the end or on failure. */
 int64_t scanner_next(Scanner *scanner);
-/* The current row. Its address keys may be empty: ask for them below. */
-const Transfer *scanner_row(Scanner *scanner);
-Key scanner_address(Scanner *scanner, bool recipient);
+/* The fields of the current row. A key may lie in `buffer`. */
+int64_t scanner_number(const Scanner *scanner, Field field);
+Amount scanner_value(const Scanner *scanner);
+Key scanner_address(Scanner *scanner, Field field);
+Key scanner_hash(const Scanner *scanner, uint8_t buffer[HASH_WIDTH]);
