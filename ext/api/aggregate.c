@@ -42,7 +42,7 @@ bool check_setting(Aggregate *aggregate, sqlite3_value *value) {
 }
 
 bool refuse_value(Call *call, sqlite3_value *value, const char *problem) {
-    return fail(call->cx, "%s %s", value_quoted(call->cx, value), problem);
+    return fail(call->cx, "%s %s", value_quoted(call->cx, sql_value(value)), problem);
 }
 
 bool read_decimal(Call *call, sqlite3_value *value, Decimal *decimal) {

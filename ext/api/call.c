@@ -12,6 +12,7 @@ Call *call_new(Connection *connection, sqlite3 *db, const char *name) {
         return NULL;
     }
     *call = (Call){cx, db, connection, name, .nested = true};
+    if (!connection->depth) connection->tables = &call->tables;
     if (++connection->depth > DEEPEST_NESTING)
         context_fail(cx, SQLITE_ERROR,
                      "calls are nested more than %d deep; does a view name itself?",
@@ -23,12 +24,15 @@ void call_leave(Call *call) {
     context_pause(call->cx);
     call->connection->depth -= call->nested;
     call->nested = false;
+    if (!call->connection->depth) call->connection->tables = NULL;
 }
 
-void call_free(void *call) {
+void call_free(void *arg) {
+    Call *call = arg;
     if (!call) return;
-    if (((Call *)call)->nested) call_leave(call);
-    context_free(((Call *)call)->cx);
+    if (call->nested) call_leave(call);
+    table_cache_clear(&call->tables);
+    context_free(call->cx);
 }
 
 char *call_error(const Call *call) {
@@ -77,8 +81,10 @@ void call_end(Call *call, sqlite3_context *sql) {
 Source *call_source(Call *call, unsigned columns) {
     if (argument_given(call, "since") || argument_given(call, "until")) columns |= WITH_TIME;
     if (argument_given(call, "min_amount")) columns |= WITH_VALUE;
+    TableCache *shared = call->connection->tables;
     SourceRequest request = {argument_text(call, "source"), argument_text(call, "ledger"),
-                             argument_text(call, "balances"), columns};
+                             argument_text(call, "balances"), columns,
+                             shared ? shared : &call->tables};
     return call->source = source_open(call->cx, call->db, &request);
 }
 

@@ -3,6 +3,7 @@
 
 #include "api/function.h"
 #include "source/source.h"
+#include "source/table_cache.h"
 
 /* What the extension keeps for each connection. */
 typedef struct Connection Connection;
@@ -15,9 +16,10 @@ struct Call {
     const char *name;
     const Argument *arguments;
     struct ArgumentValue *values;
-    Source *source; /* set by call_source */
-    Result *result; /* table functions only */
-    bool nested;    /* counted in the connection's depth */
+    Source *source;    /* set by call_source */
+    Result *result;    /* table functions only */
+    TableCache tables; /* unless another call encloses it */
+    bool nested;       /* counted in the connection's depth */
 };
 
 /* For scalars and aggregates. NULL, with the error already reported, on failure. A call may be kept

@@ -1,7 +1,5 @@
 /* concentration_change: whose share moved between two times. */
-#include "api/participant_names.h"
 #include "api/spec_arguments.h"
-#include "base/sort.h"
 
 #include <math.h>
 
@@ -23,9 +21,11 @@ static bool list_window(const Study *study, size_t window, const char *side, Par
 static bool list_holders(Call *call, Study *study, Participants lists[SIDES]) {
     if (argument_given(call, "until"))
         return fail(call->cx, "until does not apply to balances, which end at before and after");
+    if (!source_require(study->source, WITH_TIME, "before and after")) return false;
     for (int side = BEFORE; side < SIDES; side++) {
         study->selection.until = argument_integer(call, SIDE_NAMES[side]);
-        if (!call_read_study(call, study) || !list_window(study, 0, SIDE_NAMES[side], &lists[side]))
+        if (!source_require_whole_days(study->source, study->selection.until, SIDE_NAMES[side]) ||
+            !call_read_study(call, study) || !list_window(study, 0, SIDE_NAMES[side], &lists[side]))
             return false;
         memory_free(study->balances->values);
     }
@@ -60,70 +60,38 @@ static bool list_movers(Call *call, Study *study, Participants lists[SIDES], Tex
 
 /* A row for each participant whose share moved. */
 typedef struct {
-    size_t count, addresses;
-    uint32_t *ids, *entities;
-    double *amounts[SIDES]; /* in the source's units, by slot */
+    size_t count;
+    uint32_t *ids;
+    double *amounts[SIDES]; /* in the source's units, by id */
     double totals[SIDES], unit;
 } Moves;
-
-/* The id or, after those, the entity. */
-static size_t slot_of(const Moves *moves, uint32_t id, uint32_t entity) {
-    return id != NO_ID ? id : moves->addresses + entity;
-}
-
-static void add_if_moved(Moves *moves, uint32_t id, uint32_t entity) {
-    size_t slot = slot_of(moves, id, entity);
-    if (moves->amounts[BEFORE][slot] / moves->totals[BEFORE] ==
-        moves->amounts[AFTER][slot] / moves->totals[AFTER])
-        return;
-    moves->ids[moves->count] = id;
-    moves->entities[moves->count++] = entity;
-}
-
-static int compare_names(void *arg, uint32_t a, uint32_t b) {
-    const char **names = arg;
-    return strcmp(names[a], names[b]);
-}
-
-/* Ranking cannot break the ties of a column that mixes entities with addresses, but it is stable:
- * so entities go in first, by name, and then addresses. */
-static bool add_rows(const Study *study, Moves *moves) {
-    const Labels *labels = study->labels;
-    for (uint32_t entity = 0; entity < labels->entity_count; entity++)
-        add_if_moved(moves, NO_ID, entity);
-    size_t named = moves->count;
-    for (uint32_t id = 0; id < moves->addresses; id++) add_if_moved(moves, id, NO_ID);
-    return !study->specs->by_entity ||
-           (sort_by(study->source->cx, moves->entities, named, compare_names,
-                    labels->entity_names) &&
-            source_sort_by_address(study->source, moves->ids + named, moves->count - named, NULL));
-}
 
 static Moves *pair_up(const Study *study, const Participants lists[SIDES]) {
     const Source *source = study->source;
     Context *cx = source->cx;
-    size_t addresses = source->address_count, slots = addresses + study->labels->entity_count;
+    uint32_t ids = entity_id(study->labels, study->labels->entity_count);
     Moves *moves = NEW(cx, Moves, 1);
     if (!moves) return NULL;
-    *moves = (Moves){0,
-                     addresses,
-                     NEW(cx, uint32_t, slots),
-                     NEW(cx, uint32_t, slots),
-                     {NEW_ZEROED(cx, double, slots), NEW_ZEROED(cx, double, slots)},
+    *moves = (Moves){.ids = NEW(cx, uint32_t, ids),
+                     .amounts = {NEW_ZEROED(cx, double, ids), NEW_ZEROED(cx, double, ids)},
                      .unit = power_of_ten(source->decimals)};
     if (failed(cx)) return NULL;
     for (int side = BEFORE; side < SIDES; side++) {
         const Participants *list = &lists[side];
         moves->totals[side] = sum_to_double(list->total.limb, source->limbs);
         for (size_t i = 0; i < list->count; i++)
-            moves->amounts[side][slot_of(moves, list->ids[i], list->entities[i])] =
+            moves->amounts[side][list->ids[i]] =
                 sum_to_double(list->amounts + i * source->limbs, source->limbs);
     }
-    return add_rows(study, moves) ? moves : NULL;
+    for (uint32_t id = 0; id < ids; id++)
+        if (moves->amounts[BEFORE][id] / moves->totals[BEFORE] !=
+            moves->amounts[AFTER][id] / moves->totals[AFTER])
+            moves->ids[moves->count++] = id;
+    return moves;
 }
 
 static double amount_at(const Moves *moves, int side, size_t row) {
-    return moves->amounts[side][slot_of(moves, moves->ids[row], moves->entities[row])];
+    return moves->amounts[side][moves->ids[row]];
 }
 
 static double share_at(const Moves *moves, int side, size_t row) {
@@ -162,7 +130,7 @@ static void change(Call *call) {
     if (!impacts) return;
     for (size_t row = 0; row < moves->count; row++) impacts[row] = fabs(points_at(moves, row));
     result_rows(call, moves->count);
-    result_participants(call, study, moves->ids, moves->entities);
+    result_participants(call, study, moves->ids);
     result_computed(call, "amount_before", read_amount_before, moves);
     result_computed(call, "amount_after", read_amount_after, moves);
     result_computed(call, "share_before", read_share_before, moves);

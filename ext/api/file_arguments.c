@@ -25,10 +25,10 @@ static bool add_block(Context *cx, BlockList *list, int64_t block, int64_t time)
 static bool read_block_row(Context *cx, const char *table, sqlite3_stmt *rows, BlockList *list) {
     sqlite3_value *block = sqlite3_column_value(rows, 0), *time = sqlite3_column_value(rows, 1);
     int64_t number, seconds;
-    if (value_integer(block, &number) && value_time(time, &seconds))
+    if (value_integer(sql_value(block), &number) && value_time(sql_value(time), &seconds))
         return add_block(cx, list, number, seconds);
     return fail(cx, "block_times: %s has %s and %s where a block number and a time belong", table,
-                value_quoted(cx, block), value_quoted(cx, time));
+                value_quoted(cx, sql_value(block)), value_quoted(cx, sql_value(time)));
 }
 
 static bool read_block_table(Context *cx, const Relation *relation, BlockList *list) {

@@ -64,7 +64,8 @@ static int64_t count_holders(const Source *source, const Balances *balances) {
 static void info(Call *call) {
     Context *cx = call->cx;
     const Store *store = call_store(call);
-    SourceRequest request = {argument_text(call, "ledger"), NULL, "auto", WITH_ALL};
+    SourceRequest request = {argument_text(call, "ledger"), .balances = "auto",
+                             .columns = WITH_ALL};
     Source *source = store ? source_open(cx, call->db, &request) : NULL;
     const Labels *labels = source ? source_labels(source, NULL) : NULL;
     const Balances *balances = labels ? source_balances(source, labels, NO_NUMBER) : NULL;
@@ -173,7 +174,7 @@ static void normalize_address(sqlite3_context *sql, int count, sqlite3_value **v
     char text[KEY_BUFFER_SIZE];
     Key key;
     if (sqlite3_value_type(values[0]) == SQLITE_NULL) return;
-    if (value_key(values[0], ADDRESS_WIDTH, buffer, &key))
+    if (value_key(sql_value(values[0]), ADDRESS_WIDTH, buffer, &key))
         sqlite3_result_text(sql, text, (int)key_format(key, ADDRESS_WIDTH, text), SQLITE_TRANSIENT);
     else
         sqlite3_result_value(sql, values[0]);

@@ -1,36 +1,26 @@
 /* spec_participants: who is behind a figure. */
-#include "api/participant_names.h"
 #include "api/spec_arguments.h"
 
 /* A row for each window and participant. */
 typedef struct {
     const Study *study;
     size_t count;
-    uint32_t *windows, *ids, *entities;
+    uint32_t *windows, *ids;
     uint64_t *amounts;
-    size_t *first_rows; /* by window */
-    double *totals;     /* by window */
+    double *totals; /* by window */
 } Listing;
 
-static bool add_window(Context *scratch, Listing *listing, size_t window,
-                       const Holdings *holdings) {
+static void add_window(Listing *listing, size_t window, const Holdings *holdings) {
     const Study *study = listing->study;
     Roster roster = study_roster(study, study->specs);
-    size_t limbs = roster.limbs;
-    Participants list;
-    if (!holdings_list(scratch, &roster, holdings, study->countings[0], &list)) return false;
-    uint32_t *order = study_rank(scratch, study, &list);
-    if (!order) return false;
-    listing->first_rows[window] = listing->count;
+    size_t start = listing->count;
+    Participants list = {.ids = listing->ids + start,
+                         .amounts = listing->amounts + start * roster.limbs};
+    if (!holdings_fill(study->source->cx, &roster, holdings, study->countings[0], &list)) return;
     listing->totals[window] = sum_to_double(list.total.limb, roster.limbs);
-    for (size_t i = 0; i < list.count; i++) {
-        size_t row = listing->count++;
+    listing->count += list.count;
+    for (size_t row = start; row < listing->count; row++)
         listing->windows[row] = (uint32_t)window + 1;
-        listing->ids[row] = list.ids[order[i]];
-        listing->entities[row] = list.entities[order[i]];
-        sum_copy(listing->amounts + row * limbs, list.amounts + order[i] * limbs, roster.limbs);
-    }
-    return true;
 }
 
 static Listing *list_windows(const Study *study) {
@@ -46,17 +36,13 @@ static Listing *list_windows(const Study *study) {
                          0,
                          NEW(cx, uint32_t, most),
                          NEW(cx, uint32_t, most),
-                         NEW(cx, uint32_t, most),
                          NEW(cx, uint64_t, most * source->limbs),
-                         NEW(cx, size_t, windows),
                          NEW(cx, double, windows)};
     FlowSummer summer = {cx, .address_count = source->transfer_ids};
     for (size_t window = 0; window < windows && keep_going(cx); window++) {
-        Context *scratch = context_child(cx);
         Holdings holdings;
-        if (scratch && study_holdings(study, study->specs, window, &summer, &holdings))
-            add_window(scratch, listing, window, &holdings);
-        context_free(scratch);
+        if (study_holdings(study, study->specs, window, &summer, &holdings))
+            add_window(listing, window, &holdings);
     }
     return failed(cx) ? NULL : listing;
 }
@@ -76,11 +62,6 @@ static void read_points(sqlite3_context *sql, const void *listing, size_t row) {
     sqlite3_result_double(sql, percent * percent);
 }
 
-static void read_rank(sqlite3_context *sql, const void *data, size_t row) {
-    const Listing *listing = data;
-    sqlite3_result_int64(sql, (int64_t)(row - listing->first_rows[listing->windows[row] - 1]) + 1);
-}
-
 static void read_partial(sqlite3_context *sql, const void *data, size_t row) {
     const Listing *listing = data;
     const Study *study = listing->study;
@@ -94,8 +75,9 @@ static void participants(Call *call) {
     if (!listing) return;
     result_rows(call, listing->count);
     result_ids(call, "window_number", listing->windows);
-    result_computed(call, "rank", read_rank, listing);
-    result_participants(call, study, listing->ids, listing->entities);
+    result_rank_by(call, "value");
+    result_rank_within(call, listing->windows);
+    result_participants(call, study, listing->ids);
     result_sums(call, "amount", listing->amounts);
     result_computed(call, "share", read_share, listing);
     result_computed(call, "hhi_points", read_points, listing);

@@ -162,6 +162,7 @@ bool report_query(Call *call, unsigned wanted, Subject *subject) {
     if (!argument_given(call, "quorum")) wanted &= ~QUERY_BIT(QUERY_RULE);
     if (!argument_is(call, "roles", "yes"))
         wanted &= ~(QUERY_BIT(QUERY_ROLES) | QUERY_BIT(QUERY_BROKERS));
+    call->tables.columns = WITH_VALUE | WITH_TIME | WITH_BLOCK;
     for (Query query = 0; query < QUERIES && keep_going(call->cx); query++)
         if (wanted & QUERY_BIT(query)) run_query(call, query, &subject->rows[query]);
     return !failed(call->cx);

@@ -76,6 +76,15 @@ void result_rank_by(Call *call, const char *column) {
     call->result->rank_column = column_index(call, column);
 }
 
+void result_rank_within(Call *call, const uint32_t *groups) {
+    call->result->groups = groups;
+    set_column(call, "rank", (Cells){CELLS_RANKS, .values = groups});
+}
+
+void result_entities(Call *call, const Labels *labels) {
+    call->result->labels = labels;
+}
+
 void result_stream(Call *call, void (*refill)(Call *call, void *arg), void *arg) {
     call->result->refill = refill;
     call->result->refill_arg = arg;
@@ -136,7 +145,10 @@ void put_text(Call *call, const char *column, const char *value) {
 static void read_integer(Call *call, sqlite3_context *sql, ColumnType type, int64_t value) {
     char text[KEY_BUFFER_SIZE];
     if (value == NO_NUMBER || (type == COLUMN_ADDRESS && value == NO_ID)) return;
-    if (type == COLUMN_ADDRESS) {
+    if (type == COLUMN_ADDRESS && value >= call->source->address_count) {
+        sqlite3_result_text(sql, participant_name(call->result->labels, value), -1,
+                            SQLITE_TRANSIENT);
+    } else if (type == COLUMN_ADDRESS) {
         size_t size = key_format(source_address(call->source, value), ADDRESS_WIDTH, text);
         sqlite3_result_text(sql, text, (int)size, SQLITE_TRANSIENT);
     } else if (type == COLUMN_TIME) {
@@ -175,19 +187,14 @@ void result_read(Call *call, sqlite3_context *sql, int column, size_t row) {
     case CELLS_NULL: break;
     case CELLS_REALS: read_real(sql, type, ((const double *)cells->values)[row]); break;
     case CELLS_INTEGERS:
-        read_integer(call, sql, type, ((const int64_t *)cells->values)[row]);
-        break;
-    case CELLS_IDS: {
-        uint32_t id = ((const uint32_t *)cells->values)[row];
-        if (id != NO_ID) read_integer(call, sql, type, id);
-        break;
-    }
+    case CELLS_IDS: read_integer(call, sql, type, cell_integer(cells, row)); break;
     case CELLS_TEXTS: text = ((const char *const *)cells->values)[row]; break;
     case CELLS_WORDS: text = cells->words[((const uint8_t *)cells->values)[row]]; break;
     case CELLS_SUMS:
         read_sum(call->source, sql, type,
                  (const uint64_t *)cells->values + row * call->source->limbs);
         break;
+    case CELLS_RANKS: sqlite3_result_int64(sql, result_rank_of(call, row)); break;
     case CELLS_COMPUTED: cells->read(sql, cells->values, row); break;
     }
     if (text) sqlite3_result_text(sql, text, -1, SQLITE_TRANSIENT);

@@ -5,6 +5,7 @@
 
 #include "api/call.h"
 #include "base/text.h"
+#include "source/labels.h"
 
 /* Whether the query reads the column, so that a costly one can be skipped. */
 bool result_wants(const Call *call, const char *column);
@@ -29,6 +30,12 @@ void result_notes(Call *call, Text *notes);
 /* Returns rows by descending `column`, set with result_reals, result_integers, result_ids or
  * result_sums, and ties by the address columns in turn. Sorting is lazy, so LIMIT 10 is cheap. */
 void result_rank_by(Call *call, const char *column);
+
+/* Ranks rows within groups, given each row's ascending group number, and fills the column `rank`.
+ */
+void result_rank_within(Call *call, const uint32_t *groups);
+/* Lets address columns hold these labels' entities too. */
+void result_entities(Call *call, const Labels *labels);
 
 /* Short results: add a row, then set its cells. */
 void result_add_row(Call *call);

@@ -1,4 +1,4 @@
-/* Puts a result's rows in order, no further than the cursor has come, and finds them by address. */
+/* Puts a result's rows in order, no further than the cursor has come. */
 #include "api/result_internal.h"
 #include "base/cpu.h"
 #include "base/sort.h"
@@ -29,6 +29,8 @@ static inline uint64_t rank_key(const Call *call, const Cells *cells, uint32_t r
 static int compare_ranks(void *arg, uint32_t a, uint32_t b) {
     const Call *call = arg;
     const Cells *cells = &call->result->cells[call->result->rank_column];
+    const uint32_t *groups = call->result->groups;
+    if (groups && groups[a] != groups[b]) return groups[a] < groups[b] ? -1 : 1;
     if (cells->form == CELLS_SUMS)
         return sum_compare(sum_at(call, b), sum_at(call, a), call->source->limbs);
     uint64_t a_key = rank_key(call, cells, a), b_key = rank_key(call, cells, b);
@@ -43,17 +45,17 @@ static bool sort_exactly(Call *call, uint32_t *rows, size_t count, bool tied) {
     bool ties_show = result->wanted & ~(1ULL << result->rank_column);
     for (int i = result->column_count - 1; i >= 0 && ties_show; i--)
         if (result->columns[i].type == COLUMN_ADDRESS && result->cells[i].form == CELLS_IDS &&
-            !source_sort_by_address(call->source, rows, count, result->cells[i].values))
+            !participants_sort(call->source, result->labels, rows, count, result->cells[i].values))
             return false;
     if (tied && result->cells[result->rank_column].form != CELLS_SUMS) return true;
     return sort_by(call->cx, rows, count, compare_ranks, call);
 }
 
 /* The key of the FIRST_PAGE-th row, kept at the root of a heap of the best so far. */
-static uint64_t first_page_cut(const Call *call, const Cells *cells) {
+static uint64_t first_page_cut(const Call *call, const Cells *cells, size_t rows) {
     uint64_t heap[FIRST_PAGE];
     memset(heap, 0xff, sizeof heap);
-    for (uint32_t row = 0; row < call->result->rows; row++) {
+    for (uint32_t row = 0; row < rows; row++) {
         uint64_t key = rank_key(call, cells, row);
         if (key >= heap[0]) continue;
         size_t place = 0;
@@ -67,19 +69,36 @@ static uint64_t first_page_cut(const Call *call, const Cells *cells) {
     return heap[0];
 }
 
-/* Sorts the first page with all that ties with it, or else the rest. */
+/* The first row of this group or a later one. */
+static size_t group_start(const Result *result, uint64_t group) {
+    size_t low = 0;
+    for (size_t high = result->rows; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (result->groups[middle] < group)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Sorts the first page with all that ties with it, or else the rest of a group. */
 static bool sort_more(Call *call) {
     Result *result = call->result;
     const Cells *cells = &result->cells[result->rank_column];
-    size_t start = result->sorted, end = start, capacity = start, key_capacity = start;
-    uint64_t low = start ? result->keys[start - 1] + 1 : 0;
-    uint64_t high = start ? UINT64_MAX : first_page_cut(call, cells);
-    for (uint32_t row = 0; row < result->rows; row++) {
+    size_t start = result->sorted, end = start, first = 0, last = result->rows;
+    if (result->groups) {
+        first = group_start(result, result->groups[start]);
+        last = group_start(result, result->groups[start] + 1ULL);
+    }
+    uint64_t low = start > first ? result->keys[start - 1] + 1 : 0;
+    uint64_t high = start ? UINT64_MAX : first_page_cut(call, cells, last);
+    for (uint32_t row = first; row < last; row++) {
         uint64_t key = rank_key(call, cells, row);
         if (key < low || key > high) continue;
         size_t needed = start ? result->rows : end + 1;
-        if (!RESERVE(call->cx, result->order, capacity, needed) ||
-            !RESERVE(call->cx, result->keys, key_capacity, needed))
+        if (!RESERVE(call->cx, result->order, result->order_capacity, needed) ||
+            !RESERVE(call->cx, result->keys, result->key_capacity, needed))
             return false;
         result->keys[end] = key;
         result->order[end++] = row;
@@ -114,40 +133,22 @@ uint32_t result_row_at(Call *call, size_t place) {
         result->untied = end;
     }
     if (place + ROWS_AHEAD < result->sorted) prefetch_row(call, result->order[place + ROWS_AHEAD]);
-    return result->order[place];
+    return result->order[result->latest_place = place];
 }
 
-static bool chain_rows(Call *call, Cells *cells) {
-    size_t ids = call->source->address_count;
-    cells->first_row = NEW(call->cx, uint32_t, ids);
-    cells->next_row = NEW(call->cx, uint32_t, call->result->rows);
-    if (!cells->first_row || !cells->next_row) return false;
-    memset(cells->first_row, 0xff, ids * sizeof *cells->first_row);
-    for (uint32_t row = call->result->rows; row-- > 0;) {
-        uint32_t id = ((const uint32_t *)cells->values)[row];
-        if (id == NO_ID) continue;
-        cells->next_row[row] = cells->first_row[id];
-        cells->first_row[id] = row;
-    }
-    return true;
-}
-
-bool result_find_rows(Call *call, int column, sqlite3_value *address, RowList *found) {
+int64_t result_rank_of(Call *call, uint32_t row) {
     Result *result = call->result;
-    Cells *cells = &result->cells[column];
-    if (cells->form != CELLS_IDS || result->refill) return false;
-    found->count = 0;
-    uint8_t buffer[KEY_BUFFER_SIZE];
-    Key key;
-    const char *text = (const char *)sqlite3_value_text(address);
-    if (!text || !key_parse(text, sqlite3_value_bytes(address), ADDRESS_WIDTH, buffer, &key))
-        return true;
-    uint32_t id = source_find(call->source, key);
-    if (id == NO_ID || (!cells->first_row && !chain_rows(call, cells))) return true;
-    for (uint32_t row = cells->first_row[id]; row != NO_ID; row = cells->next_row[row]) {
-        if (!RESERVE(call->cx, found->rows, found->capacity, found->count + 1)) return true;
-        found->rows[found->count++] = row;
+    size_t place = result->latest_place;
+    if (place >= result->untied || result->order[place] != row) {
+        if (!result->places && (result->places = NEW(call->cx, uint32_t, result->rows)))
+            for (uint32_t i = 0; i < result->rows && result_row_at(call, i) != NO_ID; i++)
+                result->places[result->order[i]] = i;
+        if (failed(call->cx)) return 0;
+        place = result->places[row];
     }
-    if (result->rank_column >= 0) sort_exactly(call, found->rows, found->count, false);
-    return true;
+    return (int64_t)(place - group_start(result, result->groups[row])) + 1;
+}
+
+bool result_sort_rows(Call *call, uint32_t *rows, size_t count) {
+    return call->result->rank_column < 0 || sort_exactly(call, rows, count, false);
 }

@@ -52,3 +52,23 @@ void put_figures(Call *call, const Figures *figures) {
     put_text(call, "band_2010", isnan(figures->hhi) ? NULL : hhi_band(figures->hhi, 2010));
     put_real(call, "label_coverage", figures->label_coverage);
 }
+
+typedef struct {
+    const Labels *labels;
+    const uint32_t *ids;
+} Names;
+
+static void read_name(sqlite3_context *sql, const void *data, size_t row) {
+    const Names *names = data;
+    sqlite3_result_text(sql, participant_name(names->labels, names->ids[row]), -1,
+                        SQLITE_TRANSIENT);
+}
+
+void result_participants(Call *call, const Study *study, const uint32_t *ids) {
+    Names *names = NEW(call->cx, Names, 1);
+    if (!names) return;
+    *names = (Names){study->labels, ids};
+    if (study->specs->by_entity) result_entities(call, study->labels);
+    result_ids(call, "participant", ids);
+    result_computed(call, "name", read_name, names);
+}

@@ -44,3 +44,5 @@ bool call_read_study(Call *call, Study *study);
 Study *call_single_study(Call *call, unsigned columns);
 /* Sets FIGURE_COLUMNS in the current row. */
 void put_figures(Call *call, const Figures *figures);
+/* Sets the columns `participant` and `name`. */
+void result_participants(Call *call, const Study *study, const uint32_t *ids);

@@ -33,9 +33,9 @@ static bool check_width(Shelf *shelf, sqlite3_value *value, const char *address)
 static int find_run(Shelf *shelf, sqlite3_value *value) {
     const Learning *learning = shelf->learning;
     int64_t seed;
-    if (!value_integer(value, &seed)) {
+    if (!value_integer(sql_value(value), &seed)) {
         context_fail(learning->cx, SQLITE_ERROR, "%s: run_seed %s is not a whole number",
-                     shelf->table, value_quoted(learning->cx, value));
+                     shelf->table, value_quoted(learning->cx, sql_value(value)));
         return -1;
     }
     for (int run = shelf->runs - 1; run >= 0; run--)
@@ -56,9 +56,9 @@ static bool shelve_row(Shelf *shelf, sqlite3_stmt *row) {
     uint8_t buffer[KEY_BUFFER_SIZE];
     Key address;
     sqlite3_value *name = sqlite3_column_value(row, 0), *vector = sqlite3_column_value(row, 1);
-    if (!value_key(name, ADDRESS_WIDTH, buffer, &address) || !address.size)
+    if (!value_key(sql_value(name), ADDRESS_WIDTH, buffer, &address) || !address.size)
         return fail(learning->cx, "%s: %s " NOT_AN_ADDRESS, shelf->table,
-                    value_quoted(learning->cx, name));
+                    value_quoted(learning->cx, sql_value(name)));
     uint32_t node =
         structure_node(&learning->graph->structure, source_find(learning->graph->source, address));
     if (node == NO_ID) return true;

@@ -50,6 +50,8 @@ bool report_progress(Context *cx, const char *task, double fraction);
  * overrun. NULL on failure, never for a count of 0. A block is limited to 2 GB by SQLite. */
 void *memory_new(Context *cx, size_t count, size_t size);
 void *memory_zeroed(Context *cx, size_t count, size_t size);
+/* What the context and its descendants hold. Not while other threads use them. */
+size_t context_bytes(const Context *cx);
 /* Frees early. Accepts NULL. */
 void memory_free(void *block);
 /* Grows the array at `*array_pointer` (NULL at first) geometrically to hold `needed` items. */

@@ -92,6 +92,22 @@ uint32_t key_table_add(KeyTable *table, Key key) {
     return key_table_add_many(table, &key, &hash, 1, &id) ? id : NO_ID;
 }
 
+bool key_table_merge(KeyTable *table, const KeyTable *other, uint32_t *ids) {
+    enum { GROUP = 512 };
+    Key keys[GROUP];
+    uint64_t hashes[GROUP];
+    for (uint32_t start = 0; start < other->count; start += GROUP) {
+        size_t size = MIN(other->count - start, GROUP);
+        for (uint32_t i = 0; i < size; i++) {
+            keys[i] = key_table_get(other, start + i);
+            hashes[i] = hash_bytes(keys[i].bytes, keys[i].size);
+        }
+        if (!keep_going(table->cx) || !key_table_add_many(table, keys, hashes, size, ids + start))
+            return false;
+    }
+    return true;
+}
+
 uint32_t key_table_find(const KeyTable *table, Key key) {
     if (!table->count) return NO_ID;
     return (uint32_t)*probe(table, key, hash_bytes(key.bytes, key.size)) - 1;

@@ -19,6 +19,8 @@ uint32_t key_table_add(KeyTable *table, Key key);
 /* The same for many keys, several times faster. `hashes` are their hash_bytes. */
 bool key_table_add_many(KeyTable *table, const Key *keys, const uint64_t *hashes, size_t count,
                         uint32_t *ids);
+/* Adds all of another table's keys. */
+bool key_table_merge(KeyTable *table, const KeyTable *other, uint32_t *ids);
 /* NO_ID if absent. */
 uint32_t key_table_find(const KeyTable *table, Key key);
 

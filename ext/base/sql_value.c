@@ -6,52 +6,51 @@
 
 #include <math.h>
 
-static const char *text_of(sqlite3_value *value, size_t *size) {
-    const char *text = (const char *)sqlite3_value_text(value);
-    *size = text ? (size_t)sqlite3_value_bytes(value) : 0;
-    if (text) text_trim(&text, size);
-    return text ? text : "";
+const char *value_text(SqlValue value, char buffer[REAL_TEXT_SIZE], size_t *size) {
+    if (value.type == SQLITE_INTEGER || value.type == SQLITE_FLOAT) {
+        *size = value.type == SQLITE_FLOAT ? real_format(value.real, buffer)
+                                           : integer_format(value.integer, buffer);
+        return buffer;
+    }
+    *size = (size_t)value.size;
+    text_trim(&value.bytes, size);
+    return value.bytes;
 }
 
-bool value_key(sqlite3_value *value, uint32_t width, uint8_t buffer[KEY_BUFFER_SIZE], Key *key) {
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_BLOB && (uint32_t)sqlite3_value_bytes(value) == width) {
-        const void *bytes = sqlite3_value_blob(value);
-        *key = (Key){bytes ? memcpy(buffer, bytes, width) : NULL, width};
-        return bytes != NULL;
+bool value_key(SqlValue value, uint32_t width, uint8_t buffer[KEY_BUFFER_SIZE], Key *key) {
+    if (value.type == SQLITE_TEXT) return key_parse(value.bytes, value.size, width, buffer, key);
+    if (value.type == SQLITE_BLOB && (uint32_t)value.size == width) {
+        *key = (Key){memmove(buffer, value.bytes, width), width};
+        return true;
     }
-    if (type == SQLITE_BLOB || type == SQLITE_FLOAT) return false;
+    if (value.type == SQLITE_BLOB || value.type == SQLITE_FLOAT) return false;
+    char digits[REAL_TEXT_SIZE];
     size_t size;
-    const char *text = text_of(value, &size);
+    const char *text = value_text(value, digits, &size);
     return key_parse(text, size, width, buffer, key);
 }
 
-bool value_integer(sqlite3_value *value, int64_t *number) {
-    if (sqlite3_value_type(value) == SQLITE_INTEGER) {
-        *number = sqlite3_value_int64(value);
-        return true;
-    }
-    *number = NO_NUMBER;
+bool value_integer(SqlValue value, int64_t *number) {
+    *number = value.type == SQLITE_INTEGER ? value.integer : NO_NUMBER;
+    if (value.type == SQLITE_INTEGER || value.type == SQLITE_NULL) return true;
+    char digits[REAL_TEXT_SIZE];
     size_t size;
-    const char *text = text_of(value, &size);
+    const char *text = value_text(value, digits, &size);
     return !size || integer_parse(text, size, number);
 }
 
-bool value_time(sqlite3_value *value, int64_t *time) {
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_INTEGER) return time_from_number(sqlite3_value_int64(value), time);
-    if (type == SQLITE_FLOAT) {
-        if (time_from_days(sqlite3_value_double(value), time)) return true;
-        double seconds = floor(sqlite3_value_double(value));
-        return fabs(seconds) < 0x1p62 && time_from_number((int64_t)seconds, time);
-    }
+bool value_time(SqlValue value, int64_t *time) {
+    if (value.type == SQLITE_INTEGER) return time_from_number(value.integer, time);
+    if (value.type == SQLITE_FLOAT)
+        return time_from_days(value.real, time) ||
+               (fabs(value.real) < 0x1p62 && time_from_number((int64_t)floor(value.real), time));
     *time = NO_NUMBER;
-    size_t size;
-    const char *text = text_of(value, &size);
-    return !size || time_parse(text, size, time);
+    size_t size = (size_t)value.size;
+    text_trim(&value.bytes, &size);
+    return !size || time_parse(value.bytes, size, time);
 }
 
-bool value_transfer_count(sqlite3_value *value, int64_t *count) {
+bool value_transfer_count(SqlValue value, int64_t *count) {
     if (!value_integer(value, count)) return false;
     if (*count == NO_NUMBER) *count = 1;
     return *count >= 1 && *count <= MAX_TRANSFER_COUNT;
@@ -59,10 +58,11 @@ bool value_transfer_count(sqlite3_value *value, int64_t *count) {
 
 static ParseResult real_amount(double real, int shift, Amount *amount, uint8_t *rounding) {
     char text[REAL_TEXT_SIZE];
-    size_t size = real_format(real, text);
-    ParseResult result = amount_parse(text, size, shift, amount);
     Decimal decimal;
-    if (real == 0 || !decimal_scan(text, size, &decimal)) return result;
+    if (!decimal_scan(text, real_format(real, text), &decimal)) return PARSE_NOT_A_NUMBER;
+    if (decimal.negative) return PARSE_NEGATIVE;
+    ParseResult result = decimal_to_words(&decimal, shift, amount->limb, AMOUNT_LIMBS);
+    if (real == 0) return result;
     /* A double holds 15 digits for certain, so the 16th is in doubt. */
     int64_t digits =
         (int64_t)(decimal.whole_size + decimal.fraction_size) + decimal.exponent + shift;
@@ -71,29 +71,25 @@ static ParseResult real_amount(double real, int shift, Amount *amount, uint8_t *
     return result;
 }
 
-ParseResult value_amount(sqlite3_value *value, int shift, Amount *amount, uint8_t *rounding) {
+ParseResult value_amount(SqlValue value, int shift, Amount *amount, uint8_t *rounding) {
     *rounding = 0;
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_FLOAT)
-        return real_amount(sqlite3_value_double(value), shift, amount, rounding);
-    if (type == SQLITE_BLOB) return PARSE_NOT_A_NUMBER;
-    if (type == SQLITE_INTEGER && !shift) {
-        *amount = (Amount){{(uint64_t)sqlite3_value_int64(value)}};
-        return amount->limb[0] >> 63 ? PARSE_NEGATIVE : PARSE_OK;
-    }
-    size_t size;
-    const char *text = text_of(value, &size);
-    return amount_parse(text, size, shift, amount);
+    if (value.type == SQLITE_FLOAT) return real_amount(value.real, shift, amount, rounding);
+    if (value.type == SQLITE_BLOB) return PARSE_NOT_A_NUMBER;
+    if (value.type != SQLITE_INTEGER) return amount_parse(value.bytes, value.size, shift, amount);
+    *amount = (Amount){{(uint64_t)value.integer}};
+    return value.integer < 0 ? PARSE_NEGATIVE : amount_shift(amount, shift);
 }
 
-const char *value_quoted(Context *cx, sqlite3_value *value) {
+const char *value_quoted(Context *cx, SqlValue value) {
     enum { LONGEST = 90 };
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_NULL || type == SQLITE_BLOB)
-        return type == SQLITE_NULL ? "NULL" : "(a BLOB)";
+    if (value.type == SQLITE_NULL || value.type == SQLITE_BLOB)
+        return value.type == SQLITE_NULL ? "NULL" : "(a BLOB)";
+    char digits[REAL_TEXT_SIZE];
     size_t size;
-    const char *text = text_of(value, &size);
-    const char *quoted =
-        text_format(cx, "'%.*s%s'", (int)MIN(size, LONGEST), text, size > LONGEST ? "..." : "");
+    const char *text = value_text(value, digits, &size);
+    const char *quoted = value.type == SQLITE_FLOAT
+                             ? text_format(cx, "'%!.15g'", value.real)
+                             : text_format(cx, "'%.*s%s'", (int)MIN(size, LONGEST), text,
+                                           size > LONGEST ? "..." : "");
     return quoted ? quoted : "";
 }

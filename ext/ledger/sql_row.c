@@ -11,17 +11,18 @@ static bool is_null(sqlite3_value *value) {
 
 static bool refuse(Context *cx, const char *column, sqlite3_value *value, const char *problem) {
     if (is_null(value)) return fail_with(cx, SQLITE_MISMATCH, "%s is missing", column);
-    return fail_with(cx, SQLITE_MISMATCH, "%s %s %s", column, value_quoted(cx, value), problem);
+    return fail_with(cx, SQLITE_MISMATCH, "%s %s %s", column, value_quoted(cx, sql_value(value)),
+                     problem);
 }
 
 static bool read_address(Context *cx, const char *column, sqlite3_value *value, uint8_t *buffer,
                          Key *key) {
-    return (value_key(value, ADDRESS_WIDTH, buffer, key) && key->size) ||
+    return (value_key(sql_value(value), ADDRESS_WIDTH, buffer, key) && key->size) ||
            refuse(cx, column, value, NOT_AN_ADDRESS);
 }
 
 static bool read_count(Context *cx, const char *column, sqlite3_value *value, int64_t *number) {
-    return (value_integer(value, number) && (*number >= 0 || is_null(value))) ||
+    return (value_integer(sql_value(value), number) && (*number >= 0 || is_null(value))) ||
            refuse(cx, column, value, "is not a whole number from 0 up");
 }
 
@@ -30,13 +31,13 @@ static bool read_value(Context *cx, sqlite3_value *value, Transfer *row) {
         return refuse(
             cx, "value", value,
             "is a REAL, which has lost digits; give base units as text, or tokens as amount");
-    ParseResult result = value_amount(value, 0, &row->value, &row->rounding);
+    ParseResult result = value_amount(sql_value(value), 0, &row->value, &row->rounding);
     return result == PARSE_OK || refuse(cx, "value", value, parse_problem(result));
 }
 
 /* A REAL that is finer than a base unit is the noise of arithmetic; text that is, a mistake. */
 static bool read_amount(Context *cx, sqlite3_value *amount, int decimals, Transfer *row) {
-    ParseResult result = value_amount(amount, decimals, &row->value, &row->rounding);
+    ParseResult result = value_amount(sql_value(amount), decimals, &row->value, &row->rounding);
     return result == PARSE_OK || (result == PARSE_ROUNDED && row->rounding) ||
            refuse(cx, "amount", amount, parse_problem(result));
 }
@@ -66,8 +67,10 @@ static bool read_quantity(Context *cx, sqlite3_value *value, sqlite3_value *amou
 static bool read_time(Context *cx, sqlite3_value *text, sqlite3_value *number,
                       const RowBefore *before, int64_t *time) {
     int64_t from_text, from_number;
-    if (!value_time(text, &from_text)) return refuse(cx, "block_timestamp", text, NOT_A_TIME);
-    if (!value_time(number, &from_number)) return refuse(cx, "unix_time", number, NOT_A_TIME);
+    if (!value_time(sql_value(text), &from_text))
+        return refuse(cx, "block_timestamp", text, NOT_A_TIME);
+    if (!value_time(sql_value(number), &from_number))
+        return refuse(cx, "unix_time", number, NOT_A_TIME);
     int64_t unset = before ? before->time : NO_NUMBER;
     *time = from_text == unset ? from_number : from_text;
     return from_number == unset || from_number == *time ||
@@ -95,8 +98,8 @@ bool sql_row_read(Context *cx, sqlite3_value **values, int decimals, bool is_upd
         !read_count(cx, "block_number", values[LEDGER_BLOCK], &transfer->block) ||
         !read_count(cx, "log_index", values[LEDGER_LOG_INDEX], &transfer->log_index))
         return false;
-    if (!value_transfer_count(count, &transfer->count))
+    if (!value_transfer_count(sql_value(count), &transfer->count))
         return refuse(cx, "transfer_count", count, NOT_A_TRANSFER_COUNT);
-    return value_key(values[LEDGER_HASH], HASH_WIDTH, row->keys[2], &transfer->hash) ||
+    return value_key(sql_value(values[LEDGER_HASH]), HASH_WIDTH, row->keys[2], &transfer->hash) ||
            refuse(cx, "transaction_hash", values[LEDGER_HASH], "is not text of at most 250 bytes");
 }

@@ -17,11 +17,9 @@ static uint64_t member_key(const Roster *roster, uint32_t id, size_t position) {
     return (uint64_t)entity << 32 | position;
 }
 
-static void add_participant(Participants *list, uint32_t id, uint32_t entity,
-                            const uint64_t *amount, int limbs) {
-    if (entity == NO_ID || !list->count || list->entities[list->count - 1] != entity) {
-        list->ids[list->count] = entity == NO_ID ? id : NO_ID;
-        list->entities[list->count] = entity;
+static void add_participant(Participants *list, uint32_t id, const uint64_t *amount, int limbs) {
+    if (!list->count || list->ids[list->count - 1] != id) {
+        list->ids[list->count] = id;
         sum_clear(list->amounts + list->count++ * limbs, limbs);
     }
     sum_add(list->amounts + (list->count - 1) * limbs, amount, limbs);
@@ -37,25 +35,25 @@ static double add_members(Participants *list, const Roster *roster, const Holdin
         uint32_t id = id_at(holdings, position);
         const uint64_t *amount = holdings->amounts + (size_t)position * roster->limbs;
         if (!is_counted(counting, roster->marks[id])) continue;
-        add_participant(list, id, counting.by_entity ? entity : NO_ID, amount, roster->limbs);
+        if (counting.by_entity && entity != NO_ID) id = entity_id(roster->labels, entity);
+        add_participant(list, id, amount, roster->limbs);
         if (entity != NO_ID) sum_add(covered.limb, amount, roster->limbs);
     }
     return sum_to_double(covered.limb, roster->limbs);
 }
 
 bool participants_allocate(Context *cx, size_t most, int limbs, Participants *list) {
-    *list = (Participants){.ids = NEW(cx, uint32_t, most),
-                           .entities = NEW(cx, uint32_t, most),
-                           .amounts = NEW(cx, uint64_t, most * limbs)};
-    return list->ids && list->entities && list->amounts;
+    *list =
+        (Participants){.ids = NEW(cx, uint32_t, most), .amounts = NEW(cx, uint64_t, most * limbs)};
+    return list->ids && list->amounts;
 }
 
-bool holdings_list(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
+bool holdings_fill(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
                    Participants *participants) {
     int limbs = roster->limbs;
     size_t count = 0;
     uint64_t *members = NEW(cx, uint64_t, MIN(holdings->count, roster->labels->count));
-    if (!members || !participants_allocate(cx, holdings->count, limbs, participants)) return false;
+    if (!members) return false;
     for (size_t i = 0; i < holdings->count; i++) {
         uint32_t id = id_at(holdings, i);
         const uint64_t *amount = holdings->amounts + i * limbs;
@@ -63,12 +61,18 @@ bool holdings_list(Context *cx, const Roster *roster, const Holdings *holdings, 
         if (roster->marks[id] & MARK_ENTITY)
             members[count++] = member_key(roster, id, i);
         else
-            add_participant(participants, id, NO_ID, amount, limbs);
+            add_participant(participants, id, amount, limbs);
     }
     if (!sort_keys(cx, members, count)) return false;
     add_members(participants, roster, holdings, counting, members, count);
     memory_free(members);
     return true;
+}
+
+bool holdings_list(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
+                   Participants *participants) {
+    return participants_allocate(cx, holdings->count, roster->limbs, participants) &&
+           holdings_fill(cx, roster, holdings, counting, participants);
 }
 
 typedef struct {
@@ -109,7 +113,6 @@ static double exact_nakamoto(Context *cx, const Roster *roster, const Holdings *
         sum_subtract(rest.limb, all.amounts + (size_t)order[count] * limbs, limbs);
     }
     memory_free(all.ids);
-    memory_free(all.entities);
     memory_free(all.amounts);
     memory_free((void *)order);
     return (double)count;

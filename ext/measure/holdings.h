@@ -54,8 +54,7 @@ bool holdings_measure(Context *cx, const Roster *roster, const Holdings *holding
 /* Those with a positive amount, in no particular order. */
 typedef struct {
     size_t count;
-    uint32_t *ids;      /* NO_ID for an entity */
-    uint32_t *entities; /* NO_ID for an address */
+    uint32_t *ids; /* of addresses and entities */
     uint64_t *amounts;
     Sum total;
 } Participants;
@@ -63,6 +62,9 @@ typedef struct {
 /* An empty list with room for `most`. */
 bool participants_allocate(Context *cx, size_t most, int limbs, Participants *list);
 bool holdings_list(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
+                   Participants *participants);
+/* The same into an empty list that has room. */
+bool holdings_fill(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
                    Participants *participants);
 /* Their positions, largest exact amount first; ties keep their order. */
 uint32_t *participants_order(Context *cx, const Participants *participants, int limbs);

@@ -180,6 +180,8 @@ static void add_dates(Text *text, const Study *study) {
             time_words(text->cx, dates->since != NO_NUMBER ? dates->since : source->time.first));
     if (dates->until != NO_NUMBER)
         text_add(text, " until %s", time_words(text->cx, dates->until));
+    else if (source->time.last < dates->since)
+        text_add(text, ", which is after the last transfer");
     else if (source->time.last != NO_NUMBER)
         text_add(text, " to %s", time_words(text->cx, source->time.last));
     else if (source->block.last != NO_NUMBER)

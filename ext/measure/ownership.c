@@ -96,7 +96,7 @@ static void update_participants(Owners *owners, size_t window) {
         update_address(owners, history->changed[i]);
     while (owners->touched_count) {
         size_t entity = owners->touched[--owners->touched_count];
-        show(owners, history->source->address_count + entity,
+        show(owners, entity_id(owners->roster.labels, entity),
              sum_to_double(owners->entities[entity].limb, WIDE_LIMBS));
     }
 }

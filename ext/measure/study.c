@@ -222,31 +222,16 @@ bool study_holdings(const Study *study, const Spec *spec, size_t window, FlowSum
     return true;
 }
 
-typedef struct {
-    const Participants *list;
-    const char **names;
-} Entities;
-
-static int compare_entities(void *arg, uint32_t a, uint32_t b) {
-    const Entities *of = arg;
-    uint32_t a_entity = of->list->entities[a], b_entity = of->list->entities[b];
-    if (a_entity == NO_ID || b_entity == NO_ID) return (a_entity == NO_ID) - (b_entity == NO_ID);
-    return strcmp(of->names[a_entity], of->names[b_entity]);
-}
-
-/* Among equal amounts, entities come first, by name, and then addresses. */
 static bool break_ties(const Study *study, const Participants *list, uint32_t *order) {
     Source *source = study->source;
     size_t limbs = source->limbs;
-    Entities entities = {list, study->labels->entity_names};
     for (size_t start = 0, end; start < list->count; start = end) {
         const uint64_t *amount = list->amounts + order[start] * limbs;
         for (end = start + 1; end < list->count; end++)
             if (memcmp(amount, list->amounts + order[end] * limbs, limbs * sizeof *amount) != 0)
                 break;
         if (end - start > 1 &&
-            !(source_sort_by_address(source, order + start, end - start, list->ids) &&
-              sort_by(source->cx, order + start, end - start, compare_entities, &entities)))
+            !participants_sort(source, study->labels, order + start, end - start, list->ids))
             return false;
     }
     return true;

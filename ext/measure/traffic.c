@@ -43,14 +43,12 @@ static void keep_leaders(Context *cx, Participants *all, int limbs, Participants
     for (size_t i = 0; i < all->count; i++) {
         if (sum_to_double(all->amounts + i * limbs, limbs) < least) continue;
         all->ids[count] = all->ids[i];
-        all->entities[count] = all->entities[i];
         sum_copy(all->amounts + count++ * limbs, all->amounts + i * limbs, limbs);
     }
     if (!count || !participants_allocate(cx, count, limbs, leaders)) return;
     leaders->count = count;
     leaders->total = all->total;
     memcpy(leaders->ids, all->ids, count * sizeof *all->ids);
-    memcpy(leaders->entities, all->entities, count * sizeof *all->entities);
     memcpy(leaders->amounts, all->amounts, count * limbs * sizeof *all->amounts);
 }
 
@@ -162,7 +160,7 @@ static bool find_pairs(Work *work) {
 
 typedef struct {
     size_t count;
-    uint64_t members[ELITE_SIZE]; /* entity << 32 | id */
+    uint32_t members[ELITE_SIZE];
 } Elite;
 
 static double retention(const Elite *before, const Elite *now) {
@@ -190,8 +188,7 @@ static bool compare_elites(Work *work) {
         uint32_t *order = study_rank(work->cx, work->study, leaders);
         if (!order) return false;
         Elite now = {.count = MIN(leaders->count, ELITE_SIZE)};
-        for (size_t i = 0; i < now.count; i++)
-            now.members[i] = (uint64_t)leaders->entities[order[i]] << 32 | leaders->ids[order[i]];
+        for (size_t i = 0; i < now.count; i++) now.members[i] = leaders->ids[order[i]];
         work->series->rows[window].elite_share = elite_share(leaders, order, limbs);
         memory_free(order);
         work->series->traffic[window].retention = retention(&before, &now);

@@ -33,7 +33,7 @@ static bool read_weight(Listing *listing, sqlite3_value *value, double *weight) 
     if (text && decimal_scan(text, strlen(text), &decimal)) *weight = decimal_to_double(&decimal);
     return (*weight >= 0 && isfinite(*weight)) ||
            fail(listing->cx, "%s: weight %s is not a number from 0 up", listing->argument,
-                value_quoted(listing->cx, value));
+                value_quoted(listing->cx, sql_value(value)));
 }
 
 static bool list_rows(Listing *listing, sqlite3_stmt *select) {
@@ -42,9 +42,9 @@ static bool list_rows(Listing *listing, sqlite3_stmt *select) {
         Key address;
         double weight = 1;
         sqlite3_value *value = sqlite3_column_value(select, 0);
-        if (!value_key(value, ADDRESS_WIDTH, buffer, &address) || !address.size)
+        if (!value_key(sql_value(value), ADDRESS_WIDTH, buffer, &address) || !address.size)
             return fail(listing->cx, "%s: %s " NOT_AN_ADDRESS, listing->argument,
-                        value_quoted(listing->cx, value));
+                        value_quoted(listing->cx, sql_value(value)));
         if (!listing->weighted || read_weight(listing, sqlite3_column_value(select, 1), &weight))
             list_address(listing, address, weight);
     }

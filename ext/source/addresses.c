@@ -1,6 +1,7 @@
 /* Between a source's ids and its addresses. */
 #include "base/sort.h"
 #include "base/text.h"
+#include "source/labels.h"
 #include "source/state.h"
 
 Key source_address(Source *source, uint32_t id) {
@@ -68,4 +69,28 @@ bool source_sort_by_address(Source *source, uint32_t *items, size_t count, const
     }
     memory_free(prefixes);
     return !failed(cx);
+}
+
+typedef struct {
+    const Labels *labels;
+    const uint32_t *ids;
+} Names;
+
+/* Addresses tie, after the entities. */
+static int compare_entities(void *arg, uint32_t a, uint32_t b) {
+    const Names *names = arg;
+    const Labels *labels = names->labels;
+    bool a_named = names->ids[a] >= labels->first_entity_id;
+    bool b_named = names->ids[b] >= labels->first_entity_id;
+    if (!a_named || !b_named) return b_named - a_named;
+    return strcmp(participant_name(labels, names->ids[a]), participant_name(labels, names->ids[b]));
+}
+
+bool participants_sort(Source *source, const Labels *labels, uint32_t *items, size_t count,
+                       const uint32_t *ids) {
+    if (labels && !sort_by(source->cx, items, count, compare_entities, &(Names){labels, ids}))
+        return false;
+    size_t named = 0;
+    while (labels && named < count && ids[items[named]] >= labels->first_entity_id) named++;
+    return source_sort_by_address(source, items + named, count - named, ids);
 }

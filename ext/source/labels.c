@@ -61,8 +61,9 @@ static bool read_row(Reader *reader, sqlite3_stmt *select) {
     uint8_t buffer[KEY_BUFFER_SIZE];
     Key address;
     sqlite3_value *value = sqlite3_column_value(select, 0);
-    if (!value_key(value, ADDRESS_WIDTH, buffer, &address))
-        return fail(reader->cx, "labels: %s " NOT_AN_ADDRESS, value_quoted(reader->cx, value));
+    if (!value_key(sql_value(value), ADDRESS_WIDTH, buffer, &address))
+        return fail(reader->cx, "labels: %s " NOT_AN_ADDRESS,
+                    value_quoted(reader->cx, sql_value(value)));
     Entry *entry = entry_for(reader, address);
     for (int column = 0; entry && column < KEPT; column++) {
         const char *text = column_text(select, column, &size);
@@ -148,6 +149,7 @@ static bool keep_known(Source *source, Reader *reader, Labels *labels) {
     for (uint32_t position = 0; position < listed; position++)
         if (ids[position] != NO_ID) order[count++] = (uint64_t)ids[position] << 32 | position;
     *labels = (Labels){.items = NEW(source->cx, Label, count),
+                       .first_entity_id = source->address_count,
                        .entity_names = NEW(source->cx, const char *, count)};
     if (failed(cx) || !sort_keys(cx, order, count)) return false;
     KeyTable entities = {.cx = cx};
@@ -200,6 +202,12 @@ const Label *labels_find(const Labels *labels, uint32_t id) {
             high = middle;
     }
     return low < labels->count && labels->items[low].id == id ? &labels->items[low] : NULL;
+}
+
+const char *participant_name(const Labels *labels, uint32_t id) {
+    if (id >= labels->first_entity_id) return labels->entity_names[id - labels->first_entity_id];
+    const Label *label = labels_find(labels, id);
+    return label ? label->name : NULL;
 }
 
 bool label_is(const Label *label, const char *word) {

@@ -45,13 +45,15 @@ static bool open_dictionary(Source *source, sqlite3 *db, const char *lender) {
     return (source->state->dictionary = dictionary_open(source->cx, NULL)) != NULL;
 }
 
-static bool read_tables(Source *source, sqlite3 *db, const char *balances) {
+static bool read_tables(Source *source, sqlite3 *db, const SourceRequest *request) {
+    const char *balances = request->balances;
     SourceState *state = source->state;
     bool automatic = balances && sqlite3_stricmp(balances, "auto") == 0;
     state->net_balances = balances && sqlite3_stricmp(balances, "net") == 0;
     for (size_t i = 0; automatic && i < state->snapshot_count; i++)
         if (snapshot_is_dated(&state->snapshots[i])) state->columns |= WITH_TIME | WITH_BLOCK;
-    if (!balances || automatic || state->net_balances) return tables_read(source, NULL);
+    if (!balances || automatic || state->net_balances)
+        return state->relation.is_ledger || tables_read(source, request->tables, NULL);
     Relation table;
     if (!relation_find(source->cx, db, balances, &table))
         return fail(source->cx,
@@ -59,7 +61,7 @@ static bool read_tables(Source *source, sqlite3 *db, const char *balances) {
                     "view with address and balance",
                     balances);
     state->balance_table = table.name;
-    return tables_read(source, &table);
+    return tables_read(source, request->tables, &table);
 }
 
 static double volume_of(const ChunkList *chunks) {
@@ -95,8 +97,7 @@ Source *source_open(Context *cx, sqlite3 *db, const SourceRequest *request) {
     *source =
         (Source){cx, state->relation.name, .has_values = true, .total_supply = NAN, .state = state};
     state->columns = request->columns | WITH_COUNT | WITH_ROUNDING;
-    if (!open_dictionary(source, db, request->ledger) ||
-        !read_tables(source, db, request->balances))
+    if (!open_dictionary(source, db, request->ledger) || !read_tables(source, db, request))
         return NULL;
     summarise(source);
     return source;

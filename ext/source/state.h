@@ -5,6 +5,7 @@
 #include "ledger/snapshots.h"
 #include "source/relation.h"
 #include "source/source.h"
+#include "source/table_cache.h"
 
 struct SourceState {
     Relation relation;
@@ -18,8 +19,7 @@ struct SourceState {
     ChunkList *snapshot_chunks;
     size_t snapshot_count;
 
-    bool hides_decimals; /* its `value` was read, but it has an `amount` in tokens too, and no
-                            ledger */
+    bool hides_decimals; /* see TableRows */
     bool net_balances;
     const char *balance_table; /* or NULL */
     ChunkList balance_chunks;
@@ -32,4 +32,4 @@ uint64_t chunks_fingerprint(const ChunkList *chunks);
 
 /* Stages the rows of the source, unless it is a ledger, and of `balances`, unless that is NULL.
  * Without a ledger, sets the source's decimals to as many as the values need. */
-bool tables_read(Source *source, const Relation *balances);
+bool tables_read(Source *source, TableCache *cache, const Relation *balances);
