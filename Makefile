@@ -82,7 +82,7 @@ build/dense_chain: test/dense_chain.c | $(AFTER_DEPS)
 
 build/%: test/%.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -pthread -o $@ $< -lsqlite3
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -pthread -rdynamic -o $@ $< -lsqlite3
 
 docs: $(LIBRARY)
 	sqlite3 -bail :memory: '.load ./libchainconc' '.read docs/reference.sql' >docs/reference.md

@@ -2,43 +2,75 @@
  *
  *     faults LIBRARY DATABASE KIND MOST_RUNS SQL
  *
- * KIND is memory, io, full or interrupt. After each run the SQL must have failed with the fault's
- * code and changed nothing, or have done just what it does without a fault; and nothing may leak.
- * Every other run is inside a transaction that is committed afterwards, which would keep whatever a
- * failed statement left half done. Prints `ok` and the number of failures, or the first problem. */
+ * After each run the SQL must have failed for the fault's reason and changed nothing, or have done
+ * just what it does without a fault; and nothing may leak. SQL that writes meets each fault twice,
+ * the second time inside a transaction that is committed afterwards, which would keep whatever a
+ * failed statement left half done. Prints `ok` and how many runs failed, or the first problem. */
 #include "base/hash.h"
 
+#include <errno.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-typedef enum { MEMORY, IO, FULL, INTERRUPT, KINDS, DISARMED = KINDS } Kind;
-static const char *const KIND_NAMES[KINDS] = {"memory", "io", "full", "interrupt"};
-static const int KIND_CODES[KINDS] = {SQLITE_NOMEM, SQLITE_IOERR, SQLITE_FULL, SQLITE_INTERRUPT};
+typedef enum { NOWHERE, ALLOCATION, READ_OR_WRITE, GROWTH, INTERRUPTION, PROGRESS_HANDLER } Place;
 
-static Kind armed = DISARMED;
+/* A fault that happens once is the harder: if it is swallowed, what follows does not notice. */
+typedef struct {
+    const char *name;
+    Place place;
+    bool lasts;
+    int code;
+    const char *words; /* of a plain error that passes it on */
+} Fault;
+
+static const Fault FAULTS[] = {
+    {"memory", ALLOCATION, false, SQLITE_NOMEM, "out of memory"},
+    {"starved", ALLOCATION, true, SQLITE_NOMEM, "out of memory"},
+    {"io", READ_OR_WRITE, false, SQLITE_IOERR, "Input/output error"},
+    {"full", GROWTH, true, SQLITE_FULL, "No space left on device"},
+    {"interrupt", INTERRUPTION, false, SQLITE_INTERRUPT, "interrupted"},
+    {"timeout", PROGRESS_HANDLER, false, SQLITE_INTERRUPT, "interrupted"},
+};
+
+static const Fault *fault;
+static atomic_bool armed;
 static atomic_long events;
-static long fatal_event;
+static long fatal_event, writes;
 
-/* A full disk stays full. The other faults happen once, which is harder: a failure that is
- * swallowed then goes unnoticed by what follows. */
-static bool strikes(Kind kind) {
-    if (kind != armed) return false;
+static bool strikes(Place place) {
+    if (!armed || place != fault->place) return false;
     long event = ++events;
-    return kind == FULL ? fatal_event && event >= fatal_event : event == fatal_event;
+    return fatal_event && (fault->lasts ? event >= fatal_event : event == fatal_event);
+}
+
+/* The library reads exports and writes reports without SQLite, so these stand in for libc's. */
+ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset) {
+    if (!strikes(READ_OR_WRITE)) return syscall(SYS_pread64, fd, buf, nbytes, offset);
+    errno = EIO;
+    return -1;
+}
+
+ssize_t write(int fd, const void *buf, size_t n) {
+    if (!strikes(READ_OR_WRITE) && !strikes(GROWTH)) return syscall(SYS_write, fd, buf, n);
+    errno = fault->place == GROWTH ? ENOSPC : EIO;
+    return -1;
 }
 
 static sqlite3_mem_methods real_memory;
 
 static void *faulty_malloc(int size) {
-    return strikes(MEMORY) ? NULL : real_memory.xMalloc(size);
+    return strikes(ALLOCATION) ? NULL : real_memory.xMalloc(size);
 }
 
 static void *faulty_realloc(void *old, int size) {
-    return strikes(MEMORY) ? NULL : real_memory.xRealloc(old, size);
+    return strikes(ALLOCATION) ? NULL : real_memory.xRealloc(old, size);
 }
 
 /* Databases and journals have different methods. */
@@ -53,14 +85,15 @@ static const sqlite3_io_methods *real_methods(const sqlite3_file *file) {
 }
 
 static int faulty_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset) {
-    return strikes(IO) ? SQLITE_IOERR_READ : real_methods(file)->xRead(file, bytes, size, offset);
+    return strikes(READ_OR_WRITE) ? SQLITE_IOERR_READ : real_methods(file)->xRead(file, bytes, size, offset);
 }
 
 static int faulty_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset) {
-    if (strikes(IO)) return SQLITE_IOERR_WRITE;
+    writes++;
+    if (strikes(READ_OR_WRITE)) return SQLITE_IOERR_WRITE;
     sqlite3_int64 length = 0;
     real_methods(file)->xFileSize(file, &length);
-    if (offset + size > length && strikes(FULL)) return SQLITE_FULL;
+    if (offset + size > length && strikes(GROWTH)) return SQLITE_FULL;
     return real_methods(file)->xWrite(file, bytes, size, offset);
 }
 
@@ -79,8 +112,8 @@ static int faulty_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, i
 }
 
 static int on_progress(void *db) {
-    if (strikes(INTERRUPT)) sqlite3_interrupt(db);
-    return 0;
+    if (strikes(INTERRUPTION)) sqlite3_interrupt(db);
+    return strikes(PROGRESS_HANDLER);
 }
 
 static void install_faults(void) {
@@ -108,13 +141,12 @@ static int hash_rows(sqlite3 *db, const char *sql, uint64_t *hash) {
     sqlite3_stmt *statement;
     int code = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
     while (code == SQLITE_OK && sqlite3_step(statement) == SQLITE_ROW) {
-        Kind kind = armed;
-        armed = DISARMED;
+        bool was_armed = atomic_exchange(&armed, false);
         for (int i = 0; i < sqlite3_column_count(statement); i++) {
             const void *bytes = sqlite3_column_blob(statement, i);
             *hash = XXH3_64bits_withSeed(bytes, sqlite3_column_bytes(statement, i), *hash);
         }
-        armed = kind;
+        armed = was_armed;
     }
     return code == SQLITE_OK ? sqlite3_finalize(statement) : code;
 }
@@ -136,9 +168,9 @@ static uint64_t hash_database(sqlite3 *db) {
 
 typedef struct {
     const char *library, *sql;
-    Kind kind;
     unsigned char *image;
     sqlite3_int64 image_size;
+    uint64_t database; /* its hash before the SQL */
 } Trial;
 
 typedef struct {
@@ -158,59 +190,72 @@ static sqlite3 *open_database(const char *library, const char *path) {
     return db;
 }
 
-static Result run(const Trial *trial, long event, bool in_transaction) {
+static void restore_database(const Trial *trial) {
     FILE *copy = fopen("faulty.db", "wb");
     require(copy && fwrite(trial->image, trial->image_size, 1, copy) && !fclose(copy),
             "cannot copy");
+    writes = 0;
+}
+
+static Result run(const Trial *trial, long event, bool in_transaction) {
+    if (writes) restore_database(trial);
     sqlite3 *db = open_database(trial->library, "faulty.db");
     sqlite3_progress_handler(db, 1, on_progress, db);
     if (in_transaction) sqlite3_exec(db, "BEGIN", NULL, NULL, NULL);
     Result result = {0};
     events = 0;
     fatal_event = event;
-    armed = trial->kind;
+    armed = true;
     result.code = hash_rows(db, trial->sql, &result.rows) & 0xff;
-    armed = DISARMED;
+    armed = false;
     result.events = events;
     snprintf(result.message, sizeof result.message, "%s", sqlite3_errmsg(db));
     if (!sqlite3_get_autocommit(db))
         require(!sqlite3_exec(db, "COMMIT", NULL, NULL, NULL), sqlite3_errmsg(db));
-    result.database = hash_database(db);
+    result.database = writes ? hash_database(db) : trial->database;
     require(!sqlite3_close(db), "a statement was left open");
     return result;
 }
 
-static const char *judge(const Trial *trial, Result got, Result expected, uint64_t before) {
-    if (got.code == SQLITE_OK)
-        return got.rows == expected.rows && got.database == expected.database
+static const char *judge(const Trial *trial, const Result *got, const Result *expected) {
+    if (got->code == SQLITE_OK)
+        return got->rows == expected->rows && got->database == expected->database
                    ? NULL
                    : "gave another result";
-    /* SQLite reports a table that it cannot connect to, for whatever reason, as a plain error. */
-    if (got.code != KIND_CODES[trial->kind] && got.code != SQLITE_ERROR) return "gave another code";
-    /* A function that writes has committed before the SELECT around it fails. */
-    return got.database == before || got.database == expected.database ? NULL
-                                                                       : "was left half done";
+    if (got->code != fault->code && !strstr(got->message, fault->words) &&
+        !strstr(got->message, "vtable constructor failed"))
+        return "failed for another reason";
+    /* An import has committed by the time the SELECT around it can be interrupted again. */
+    bool came_late = fault->code == SQLITE_INTERRUPT && strstr(trial->sql, "SELECT import") &&
+                     got->database == expected->database;
+    return got->database == trial->database || came_late ? NULL : "failed but changed the database";
 }
 
 int main(int count, char **words) {
     require(count == 6, "usage: faults LIBRARY DATABASE KIND MOST_RUNS SQL");
-    Trial trial = {.library = words[1], .sql = words[5]};
-    while (trial.kind < INTERRUPT && strcmp(KIND_NAMES[trial.kind], words[3]) != 0) trial.kind++;
+    for (size_t i = 0; i < sizeof FAULTS / sizeof *FAULTS; i++)
+        if (strcmp(FAULTS[i].name, words[3]) == 0) fault = &FAULTS[i];
+    require(fault, "KIND is memory, starved, io, full, interrupt or timeout");
     install_faults();
+    Trial trial = {.library = words[1], .sql = words[5]};
     sqlite3 *original = open_database(trial.library, words[2]);
     trial.image = sqlite3_serialize(original, "main", &trial.image_size, 0);
-    uint64_t before = hash_database(original);
-    Result expected[] = {run(&trial, 0, false), run(&trial, 0, true)};
-    require(expected[0].code == SQLITE_OK, expected[0].message);
+    trial.database = hash_database(original);
+    restore_database(&trial);
+    Result expected = run(&trial, 0, false);
+    require(expected.code == SQLITE_OK, expected.message);
+    long ways = writes ? 2 : 1, turns = ways * expected.events;
+    if (writes) turns = ways * MAX(expected.events, run(&trial, 0, true).events);
     sqlite3_int64 memory = sqlite3_memory_used();
-    long failures = 0, step = 2 * expected[0].events / strtol(words[4], NULL, 10) | 1;
-    for (long turn = 2; turn / 2 <= expected[0].events; turn += step) {
-        Result got = run(&trial, turn / 2, turn % 2);
-        const char *problem = judge(&trial, got, expected[turn % 2], before);
+    long failures = 0, step = turns / strtol(words[4], NULL, 10) | 1;
+    for (long turn = step / 2; turn < turns; turn += step) {
+        long event = turn / ways + 1;
+        Result got = run(&trial, event, turn % ways);
+        const char *problem = judge(&trial, &got, &expected);
         if (sqlite3_memory_used() != memory) problem = "leaked";
         if (problem)
-            printf("fault %ld%s: %s (%s)\n", turn / 2, turn % 2 ? " in a transaction" : "", problem,
-                   got.message);
+            printf("fault %ld of %ld%s: %s (%s)\n", event, expected.events,
+                   turn % ways ? " in a transaction" : "", problem, got.message);
         if (problem) return 1;
         failures += got.code != SQLITE_OK;
     }
