@@ -1,4 +1,5 @@
 /* import_transfers, import_balances, import_labels and label_entity. */
+#include "ledger/import.h"
 #include "api/file_arguments.h"
 #include "base/decimal.h"
 #include "base/hash.h"
@@ -14,7 +15,8 @@ typedef struct {
     ImportCounts counts;
     LabelCounts labels;
     Text layouts, units;
-    Text notes; /* one to a line */
+    Text notes;    /* one to a line */
+    char *summary; /* in SQLite's memory */
 } Import;
 
 static void add_once(Text *list, const char *separator, const char *item) {
@@ -177,11 +179,24 @@ static const char *summary_json(Context *cx, const Import *import) {
     return json.chars;
 }
 
-static const char *run_import(Call *call, Subject subject, int count, sqlite3_value **values) {
+/* The summary is part of the write, so that nothing is left to fail once that is done. */
+static bool write_and_sum_up(Context *cx, LedgerWriter *ledger, void *arg) {
     static bool (*const WRITERS[])(Context *, LedgerWriter *,
                                    void *) = {[OF_TRANSFERS] = write_transfers,
                                               [OF_BALANCES] = write_balances,
                                               [OF_LABELS] = write_labels};
+    Import *import = arg;
+    if (!WRITERS[import->request.options.subject](cx, ledger, import)) return false;
+    add_once(&import->notes, "\n", import->counts.note);
+    if (import->tally.rounded)
+        text_add_item(&import->notes, "\n",
+                      "%,lld amounts look rounded by a spreadsheet or a float",
+                      (long long)import->tally.rounded);
+    import->summary = sqlite3_mprintf("%s", summary_json(cx, import));
+    return import->summary || fail_with(cx, SQLITE_NOMEM, "out of memory");
+}
+
+static char *run_import(Call *call, Subject subject, int count, sqlite3_value **values) {
     Context *cx = call->cx;
     Import import = {.request.options = {.subject = subject, .is_import = true},
                      .layouts.cx = cx,
@@ -197,20 +212,16 @@ static const char *run_import(Call *call, Subject subject, int count, sqlite3_va
                                   "USING ledger(decimals=18)",
                                   name)) &&
         file_request_parse(call, values[1], values + 2, count - 2, &import.request) &&
-        ledger_write(cx, call->db, ledger.schema, ledger.name, WRITERS[subject], &import);
-    if (!done) return NULL;
-    add_once(&import.notes, "\n", import.counts.note);
-    if (import.tally.rounded)
-        text_add_item(&import.notes, "\n", "%,lld amounts look rounded by a spreadsheet or a float",
-                      (long long)import.tally.rounded);
-    return summary_json(cx, &import);
+        ledger_write(cx, call->db, ledger.schema, ledger.name, write_and_sum_up, &import);
+    if (!done) sqlite3_free(import.summary);
+    return done ? import.summary : NULL;
 }
 
 static void import_files(sqlite3_context *sql, int count, sqlite3_value **values) {
     Call *call = call_begin(sql);
     if (!call) return;
-    const char *summary = run_import(call, sql_function(sql)->variant, count, values);
-    if (summary) sqlite3_result_text(sql, summary, -1, SQLITE_TRANSIENT);
+    char *summary = run_import(call, sql_function(sql)->variant, count, values);
+    if (summary) sqlite3_result_text(sql, summary, -1, sqlite3_free);
     call_end(call, sql);
 }
 
