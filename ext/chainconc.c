@@ -115,7 +115,7 @@ static int register_all(sqlite3 *db, char **error, const sqlite3_api_routines *a
     Connection *connection = connection_new();
     if (!connection) return SQLITE_NOMEM;
     int code = collations_register(db);
-    if (!code) code = register_module(db, connection, "ledger", &LEDGER_MODULE, NULL);
+    if (!code) code = register_module(db, connection, "ledger", LEDGER_MODULE, NULL);
     for (const FunctionGroup *const *group = FUNCTION_GROUPS; !code && *group; group++)
         code = register_group(db, connection, *group, with_files);
     connection_release(connection);

@@ -15,13 +15,11 @@ bool bloom_admits(Store *store, BloomProbe *probe, int64_t filter, int64_t place
     return probe->stretches & bloom_stretch_bit(place);
 }
 
-bool bloom_replace(Store *store, int64_t filter, uint64_t *words) {
-    Blob blob = {(uint8_t *)words, BLOOM_WORDS * sizeof *words, 0};
-    return pieces_erase(store, SHADOW_FILTERS, filter, filter) &&
-           (!words || pieces_put(store, SHADOW_FILTERS, filter, &blob));
+bool bloom_erase(Store *store, int64_t first_filter, int64_t last_filter) {
+    return pieces_erase(store, SHADOW_FILTERS, first_filter, last_filter);
 }
 
-bool bloom_verify(Store *store, int64_t filter, const uint64_t *words) {
+static bool verify(Store *store, int64_t filter, const uint64_t *words) {
     Blob blob = {0};
     if (!pieces_get(store, SHADOW_FILTERS, filter, store->cx, &blob)) return false;
     const uint64_t *stored = (const void *)blob.bytes;
@@ -30,4 +28,10 @@ bool bloom_verify(Store *store, int64_t filter, const uint64_t *words) {
     memory_free(blob.bytes);
     return !lacking || store_damaged(store, SHADOW_FILTERS, filter * PIECES_PER_BLOB,
                                      "starts a filter that leaves something out");
+}
+
+bool bloom_keep(Store *store, int64_t filter, uint64_t *words, bool only_verify) {
+    Blob blob = {(uint8_t *)words, BLOOM_WORDS * sizeof *words, 0};
+    return only_verify ? verify(store, filter, words)
+                       : pieces_put(store, SHADOW_FILTERS, filter, &blob);
 }

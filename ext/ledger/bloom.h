@@ -45,7 +45,7 @@ typedef struct {
 
 /* False if the stretch around `place` lacks the item. A filter that is not there admits all. */
 bool bloom_admits(Store *store, BloomProbe *probe, int64_t filter, int64_t place, uint64_t item);
-/* `words` are in a context's memory; NULL only removes the filter. */
-bool bloom_replace(Store *store, int64_t filter, uint64_t *words);
-/* Fails unless the stored filter admits all that `words` do. */
-bool bloom_verify(Store *store, int64_t filter, const uint64_t *words);
+bool bloom_erase(Store *store, int64_t first_filter, int64_t last_filter);
+/* Stores `words`, which are in a context's memory. With `only_verify`, fails instead unless the
+ * stored filter admits all that they do. */
+bool bloom_keep(Store *store, int64_t filter, uint64_t *words, bool only_verify);

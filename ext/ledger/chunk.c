@@ -1,6 +1,5 @@
 #include "ledger/chunk.h"
 
-#include "base/timestamp.h"
 #include "ledger/pieces.h"
 
 enum { IDS_PER_CHUNK = 16 };
@@ -10,6 +9,23 @@ bool chunk_list_add(Context *cx, ChunkList *list, const Chunk *chunk) {
     if (!RESERVE(cx, list->items, list->capacity, list->count + 1)) return false;
     list->items[list->count++] = *chunk;
     return true;
+}
+
+Span chunks_span(const ChunkList *chunks, Field field) {
+    Span span = EMPTY_SPAN;
+    for (size_t i = 0; i < chunks->count; i++) {
+        const Extent *extent = &chunks->items[i].header.extents[field];
+        span_include(&span, extent->low);
+        span_include(&span, extent->high);
+        span.missing += extent->missing;
+    }
+    return span;
+}
+
+int64_t chunks_rows(const ChunkList *chunks) {
+    int64_t rows = 0;
+    for (size_t i = 0; i < chunks->count; i++) rows += (int64_t)chunks->items[i].header.rows;
+    return rows;
 }
 
 static bool lies_within(const Extent *extent, int64_t low, int64_t high) {
@@ -28,12 +44,23 @@ static bool header_is_valid(const ChunkHeader *header, int64_t addresses) {
            lies_within(&extents[FIELD_TO], 0, addresses - 1) &&
            lies_within(&extents[FIELD_TRANSFERS], 1, MAX_TRANSFER_COUNT) &&
            lies_within(&extents[FIELD_ROUNDING], 0, UINT8_MAX) &&
-           lies_within(&extents[FIELD_ROWID], 0, INT64_MAX / 2) &&
-           (time->missing == rows || (time_is_valid(time->low) && time_is_valid(time->high))) &&
-           (extents[FIELD_BLOCK].missing == rows || extents[FIELD_BLOCK].low >= 0) &&
+           lies_within(&extents[FIELD_ROWID], 0, (int64_t)1 << ROWID_BITS) &&
+           is_time_or_none(time->low) && is_time_or_none(time->high) &&
+           is_count_or_none(extents[FIELD_BLOCK].low) && header->volume >= 0 &&
+           header->volume <= 0x1p256 * CHUNK_ROWS &&
            extents[FIELD_VALUE].size <= rows * sizeof(Amount) &&
+           extents[FIELD_HASH_BODY].size <= (rows + 1) * (KEY_BUFFER_SIZE + sizeof(uint32_t)) &&
            extents[FIELD_HASH_TAG].size == (has_hashes ? rows * sizeof(uint32_t) : 0) &&
            has_hashes == (extents[FIELD_HASH_BODY].size > 0);
+}
+
+/* A chunk of transfers has rowids after the chunk before it, up to its id. */
+static bool is_in_place(const Chunk *chunk, const ChunkList *before, int64_t sealed_rowid) {
+    const Extent *offsets = &chunk->header.extents[FIELD_ROWID];
+    return chunk->id < 0 ||
+           (offsets->low > (before->count ? before->items[before->count - 1].id : 0) &&
+            offsets->high + (int64_t)chunk->header.rows - 1 == chunk->id &&
+            chunk->id <= sealed_rowid);
 }
 
 typedef struct {
@@ -43,12 +70,14 @@ typedef struct {
 } Listing;
 
 static bool add_header(void *arg, int64_t id, const uint8_t *bytes, size_t size) {
-    Store *store = ((Listing *)arg)->store;
+    const Listing *listing = arg;
+    const StoreState *state = &listing->store->state;
     Chunk chunk = {.id = id};
     if (size == sizeof chunk.header) memcpy(&chunk.header, bytes, size);
-    if (!header_is_valid(&chunk.header, store->state.addresses) || id > store->state.sealed_rowid)
-        return store_damaged(store, SHADOW_CHUNKS, id, "is not valid");
-    return chunk_list_add(((Listing *)arg)->cx, ((Listing *)arg)->list, &chunk);
+    if (!header_is_valid(&chunk.header, state->addresses) ||
+        !is_in_place(&chunk, listing->list, state->sealed_rowid))
+        return store_damaged(listing->store, SHADOW_CHUNKS, id, "is not valid");
+    return chunk_list_add(listing->cx, listing->list, &chunk);
 }
 
 bool chunks_read(Store *store, Context *cx, int64_t first, int64_t last, ChunkList *list) {
@@ -57,11 +86,18 @@ bool chunks_read(Store *store, Context *cx, int64_t first, int64_t last, ChunkLi
 
 bool chunks_read_transfers(Store *store, Context *cx, ChunkList *list) {
     if (!chunks_read(store, cx, 1, INT64_MAX, list)) return false;
-    uint64_t rows = 0;
-    for (size_t i = 0; i < list->count; i++) rows += list->items[i].header.rows;
-    return rows == (uint64_t)store->state.sealed_rows ||
+    return chunks_rows(list) == store->state.sealed_rows ||
            store_damaged(store, SHADOW_CHUNKS, store->state.sealed_rowid,
                          "or an earlier is missing");
+}
+
+static bool fits_header(const Chunk *chunk, Field field) {
+    const Blob *blob = &chunk->blobs[field];
+    const ChunkHeader *header = &chunk->header;
+    if (blob->size != header->extents[field].size) return false;
+    if (field == FIELD_VALUE) return amounts_are_within(blob, header->rows, header->volume);
+    return field != FIELD_HASH_BODY || !blob->size ||
+           keys_are_valid(&chunk->blobs[FIELD_HASH_TAG], blob, header->rows, HASH_WIDTH);
 }
 
 bool chunk_load(Store *store, Context *cx, Chunk *chunk, unsigned fields) {
@@ -75,9 +111,7 @@ bool chunk_load(Store *store, Context *cx, Chunk *chunk, unsigned fields) {
         if (size && !(RESERVE(cx, blob->bytes, blob->capacity, size + 1) &&
                       pieces_get(store, SHADOW_COLUMNS, id, cx, blob)))
             return false;
-        if (blob->size != size ||
-            (size && field == FIELD_HASH_BODY &&
-             !keys_are_valid(&chunk->blobs[FIELD_HASH_TAG], blob, chunk->header.rows, HASH_WIDTH)))
+        if (!fits_header(chunk, field))
             return store_damaged(store, SHADOW_COLUMNS, id * PIECES_PER_BLOB,
                                  "does not fit its chunk");
         chunk->loaded |= FIELD_BIT(field);

@@ -1,6 +1,7 @@
 /* Up to CHUNK_ROWS rows as one packed BLOB for each field, stored or only in memory. */
 #pragma once
 
+#include "base/span.h"
 #include "base/transfer.h"
 #include "ledger/packing.h"
 
@@ -49,6 +50,8 @@ typedef struct {
 } ChunkList;
 
 bool chunk_list_add(Context *cx, ChunkList *list, const Chunk *chunk);
+Span chunks_span(const ChunkList *chunks, Field field);
+int64_t chunks_rows(const ChunkList *chunks);
 
 /* Appends the headers of the stored chunks with ids in a range. */
 bool chunks_read(Store *store, Context *cx, int64_t first, int64_t last, ChunkList *list);

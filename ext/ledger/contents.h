@@ -1,7 +1,6 @@
 /* All of a ledger's transfers as chunks, with pending writes applied. */
 #pragma once
 
-#include "base/span.h"
 #include "ledger/dictionary.h"
 #include "ledger/stager.h"
 
@@ -14,10 +13,3 @@ typedef struct {
 bool contents_read(Store *store, Dictionary *dictionary, Contents *contents);
 /* Resolves the dictionary, and gives its ids to the staged ones among `chunks`. */
 bool contents_adopt(Dictionary *dictionary, Chunk *chunks, size_t count);
-
-/* Moves all pending writes into stored chunks, which frees the space of deleted rows. */
-bool ledger_settle(Store *store);
-/* Joins neighbouring chunks that fit in one, so that many small writes leave few chunks. */
-bool ledger_join_chunks(Store *store);
-
-Span chunks_span(const ChunkList *chunks, Field field);

@@ -30,8 +30,8 @@ typedef struct {
     uint32_t *unstored; /* the position in `met` of each id from `stored` on */
     size_t id_capacity, unstored_capacity;
 
-    unsigned searches, reads; /* of single addresses, which are costly once they are many */
-    TagIndex index;           /* of all stored addresses, once single searches have become many */
+    unsigned searches, reads; /* of a few addresses, which are costly once they are many */
+    TagIndex index;           /* of all stored addresses, once such searches have become many */
 } Dictionary;
 
 Dictionary *dictionary_open(Context *cx, Store *store);

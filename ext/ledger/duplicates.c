@@ -1,24 +1,24 @@
 #include "ledger/duplicates.h"
 
 #include "base/hash.h"
-#include "base/random.h"
 #include "base/timestamp.h"
-
-/* Two rows are compared by the first of these that both have. As bits: what a row has. */
-enum { BY_HASH, BY_BLOCK, BY_TIME, BY_NOTHING, WAYS, LOG = WAYS, SHAPES = 2 << LOG };
-/* With a log index on both sides, hash and block each identify the transfer outright. */
-enum { BY_HASH_AND_LOG = WAYS, BY_BLOCK_AND_LOG, INDEXES };
+#include "ledger/chunk_finder.h"
 
 struct Duplicates {
     Context *cx;
     Store *store;
-    const char *file;
     DuplicateRule rule;
     int64_t first_rowid;
     ChunkList chunks;
-    Chunk reader;
-    uint64_t *used; /* a bit for each stored row that has accounted for one of the file */
+    uint32_t shapes; /* a bit for each that their rows may have */
     bool has_rounding;
+    Chunk reader;
+    size_t visits; /* to chunks, by small waves */
+    ChunkFinder finders[KINDS];
+
+    const char *file;
+    Context *file_cx;
+    uint64_t **used; /* by chunk, NULL or a bit for each row that accounts for one of the file */
 };
 
 typedef struct {
@@ -32,72 +32,34 @@ typedef struct {
     Arrival *rows;
     size_t count;
     int bucket_bits, place_bits;
-    bool by_value;                /* no rounding on either side, so equal values are identical */
-    unsigned all_have;            /* the shape that every row has at least */
-    uint32_t shapes;              /* a bit for each shape among the rows */
-    unsigned indexes_for[SHAPES]; /* which indexes a stored row of each shape is looked up in */
+    bool by_value;              /* no rounding on either side, so equal values are identical */
+    unsigned all_have;          /* the shape that every row has at least */
+    uint32_t shapes;            /* a bit for each shape among the rows */
+    unsigned kinds_for[SHAPES]; /* by which a stored row of each shape is looked up */
     int64_t low[WAYS], high[WAYS];
-    Index indexes[INDEXES];
+    Index indexes[KINDS];
 } Wave;
-
-Arrival arrival_of(const Transfer *transfer, StagedRow staged) {
-    Key hash = transfer->hash;
-    return (Arrival){transfer->value,
-                     hash.size ? hash_bytes(hash.bytes, hash.size) | 1 : 0,
-                     transfer->time,
-                     transfer->block,
-                     transfer->log_index,
-                     transfer->count,
-                     transfer->line,
-                     staged,
-                     key_tag(hash, HASH_WIDTH),
-                     transfer->rounding,
-                     false};
-}
 
 Duplicates *duplicates_open(Context *cx, Store *store, DuplicateRule rule, int64_t first_rowid) {
     Duplicates *duplicates = NEW(cx, Duplicates, 1);
-    if (!duplicates) return NULL;
-    *duplicates = (Duplicates){cx, store, .rule = rule, .first_rowid = first_rowid};
-    return chunks_read_transfers(store, cx, &duplicates->chunks) ? duplicates : NULL;
+    if (duplicates) *duplicates = (Duplicates){cx, store, rule, .first_rowid = first_rowid};
+    return duplicates;
 }
 
 bool duplicates_start_file(Duplicates *duplicates, const char *file) {
     ChunkList *chunks = &duplicates->chunks;
-    int64_t known = chunks->count ? chunks->items[chunks->count - 1].id : 0;
-    if (!chunks_read(duplicates->store, duplicates->cx, known + 1, INT64_MAX, chunks)) return false;
-    for (size_t i = 0; i < chunks->count; i++)
+    size_t known = chunks->count;
+    int64_t first = known ? chunks->items[known - 1].id + 1 : 1;
+    if (!chunks_read(duplicates->store, duplicates->cx, first, INT64_MAX, chunks)) return false;
+    for (size_t i = known; i < chunks->count; i++) {
+        duplicates->shapes |= chunk_shapes(&chunks->items[i].header);
         duplicates->has_rounding |= chunks->items[i].header.extents[FIELD_ROUNDING].high > 0;
+    }
     duplicates->file = file;
-    memory_free(duplicates->used);
-    duplicates->used = NEW_ZEROED(duplicates->cx, uint64_t, chunks->count * CHUNK_ROWS / 64);
+    context_free(duplicates->file_cx);
+    Context *cx = duplicates->file_cx = context_child(duplicates->cx);
+    duplicates->used = cx ? NEW_ZEROED(cx, uint64_t *, chunks->count) : NULL;
     return duplicates->used;
-}
-
-static unsigned shape_of(const Arrival *row) {
-    return (row->hash != 0) << BY_HASH | (row->block != NO_NUMBER) << BY_BLOCK |
-           (row->time != NO_NUMBER) << BY_TIME | 1U << BY_NOTHING |
-           (row->log_index != NO_NUMBER) << LOG;
-}
-
-/* The indexes through which rows of two shapes can turn out to be one transfer. */
-static unsigned indexes_between(unsigned a, unsigned b) {
-    unsigned both = a & b;
-    if (both >> LOG & 1 && both & (1U << BY_HASH | 1U << BY_BLOCK))
-        return (both >> BY_HASH & 1) << BY_HASH_AND_LOG | (both >> BY_BLOCK & 1)
-                                                              << BY_BLOCK_AND_LOG;
-    return both & -both;
-}
-
-static int way_of(int index) {
-    return index < WAYS ? index : index - BY_HASH_AND_LOG;
-}
-
-static int64_t place_of(const Arrival *row, int way) {
-    return way == BY_HASH    ? row->tag
-           : way == BY_BLOCK ? row->block
-           : way == BY_TIME  ? row->time
-                             : 0;
 }
 
 /* A false alarm costs the reading of a whole chunk, so a place sets many bits. The first, alone,
@@ -127,11 +89,9 @@ static inline bool has_place(int place_bits, const uint64_t *places, uint64_t ha
     return true;
 }
 
-static size_t bucket_of(const Wave *wave, const Arrival *row, int index) {
-    uint64_t hash = mix_bits(place_of(row, way_of(index)));
-    if (index >= WAYS) return mix_bits(hash + row->log_index) >> (64 - wave->bucket_bits);
-    hash = mix_bits(hash + ((uint64_t)row->staged.from << 32 | row->staged.to));
-    if (wave->by_value) hash ^= hash_bytes(&row->value, sizeof row->value);
+static size_t bucket_of(const Wave *wave, const Arrival *row, int kind) {
+    uint64_t hash = arrival_key(row, kind);
+    if (kind < WAYS && wave->by_value) hash ^= hash_bytes(&row->value, sizeof row->value);
     return hash >> (64 - wave->bucket_bits);
 }
 
@@ -143,10 +103,9 @@ static const Index *index_of(Wave *wave, int kind) {
                      NEW_ZEROED(wave->cx, uint64_t, ((size_t)1 << wave->place_bits) / 64)};
     if (!index->first || !index->next || !index->places) return NULL;
     memset(index->first, 0xff, buckets * sizeof *index->first);
-    unsigned needed = 1U << way_of(kind) | (kind >= WAYS) << LOG;
     for (size_t i = wave->count; i-- > 0;) {
         const Arrival *row = &wave->rows[i];
-        if ((shape_of(row) & needed) != needed) continue;
+        if (!can_match_by(row, kind)) continue;
         size_t bucket = bucket_of(wave, row, kind);
         index->next[i] = index->first[bucket];
         index->first[bucket] = (uint32_t)i;
@@ -154,20 +113,6 @@ static const Index *index_of(Wave *wave, int kind) {
         add_place(wave, index->places, place_hash(place_of(row, way_of(kind)), log_index));
     }
     return index;
-}
-
-static bool same_content(const Arrival *a, const Arrival *b) {
-    if (a->staged.from != b->staged.from || a->staged.to != b->staged.to || a->count != b->count)
-        return false;
-    Sum difference = sum_of_amount(&a->value);
-    wide_subtract(difference.limb, sum_of_amount(&b->value).limb, WIDE_LIMBS);
-    double distance = wide_to_double(difference.limb, WIDE_LIMBS);
-    double tolerance = rounding_error(a->rounding) + rounding_error(b->rounding);
-    return distance <= tolerance && -distance <= tolerance;
-}
-
-static bool same_place(const Arrival *a, const Arrival *b, int way) {
-    return way == BY_HASH ? a->hash == b->hash : place_of(a, way) == place_of(b, way);
 }
 
 static bool check_agreement(const Wave *wave, const Arrival *stored, const Arrival *row) {
@@ -193,7 +138,7 @@ static bool match_in(Wave *wave, const Arrival *stored, int kind) {
             *link = index->next[*link];
             continue;
         }
-        if (indexes_between(shape_of(stored), shape_of(row)) >> kind & 1 &&
+        if (kinds_between(shape_of(stored), shape_of(row)) >> kind & 1 &&
             same_place(stored, row, way_of(kind)) &&
             (kind < WAYS
                  ? same_content(stored, row)
@@ -204,17 +149,16 @@ static bool match_in(Wave *wave, const Arrival *stored, int kind) {
     return false;
 }
 
-static void match_row(Wave *wave, size_t chunk_index, size_t position) {
-    static const int ORDER[INDEXES] = {BY_HASH_AND_LOG, BY_BLOCK_AND_LOG, BY_HASH,
-                                       BY_BLOCK,        BY_TIME,          BY_NOTHING};
+static void match_row(Wave *wave, size_t position, uint64_t *used) {
+    static const int ORDER[KINDS] = {BY_HASH_AND_LOG, BY_BLOCK_AND_LOG, BY_HASH,
+                                     BY_BLOCK,        BY_TIME,          BY_NOTHING};
     ChunkRow row;
     chunk_row(&wave->ledger->reader, position, &row);
     row.transfer.line = row.rowid;
     Arrival stored = arrival_of(&row.transfer, (StagedRow){row.from, row.to, 0});
-    uint64_t *used = &wave->ledger->used[(chunk_index * CHUNK_ROWS + position) / 64];
-    for (int i = 0; i < INDEXES; i++) {
+    for (int i = 0; i < KINDS; i++) {
         int kind = ORDER[i];
-        if (!(wave->indexes_for[shape_of(&stored)] >> kind & 1) ||
+        if (!(wave->kinds_for[shape_of(&stored)] >> kind & 1) ||
             (kind < WAYS && *used >> position % 64 & 1) || !match_in(wave, &stored, kind))
             continue;
         *used |= 1ULL << position % 64;
@@ -222,29 +166,23 @@ static void match_row(Wave *wave, size_t chunk_index, size_t position) {
     }
 }
 
-static const Field FIELDS[] = {[BY_HASH] = FIELD_HASH_TAG,
-                               [BY_BLOCK] = FIELD_BLOCK,
-                               [BY_TIME] = FIELD_TIME,
-                               [LOG] = FIELD_LOG_INDEX};
+static unsigned kinds_for_shapes(const Wave *wave, uint32_t shapes) {
+    unsigned kinds = 0;
+    for (; shapes; shapes &= shapes - 1) kinds |= wave->kinds_for[__builtin_ctz(shapes)];
+    return kinds;
+}
 
-/* The indexes that any row of a chunk could need, going by its header. */
-static unsigned indexes_for_chunk(const Wave *wave, const ChunkHeader *header) {
-    unsigned all = 1U << BY_NOTHING, some = all, indexes = 0;
-    for (int part = 0; part <= LOG; part++) {
-        if (part == BY_NOTHING) continue;
-        all |= (header->extents[FIELDS[part]].missing == 0) << part;
-        some |= (header->extents[FIELDS[part]].missing < header->rows) << part;
-    }
-    for (unsigned shape = 0; shape < SHAPES; shape++)
-        if ((shape & all) == all && (shape & some) == shape) indexes |= wave->indexes_for[shape];
-    for (int kind = 0; kind < INDEXES; kind++) {
+/* The kinds of match that any row of a chunk could make, going by its header. */
+static unsigned kinds_for_chunk(const Wave *wave, const ChunkHeader *header) {
+    unsigned kinds = kinds_for_shapes(wave, chunk_shapes(header));
+    for (int kind = 0; kind < KINDS; kind++) {
         int way = way_of(kind);
-        const Extent *extent = &header->extents[FIELDS[way]];
+        const Extent *extent = &header->extents[place_field(way)];
         if ((way == BY_BLOCK || way == BY_TIME) &&
             (extent->high < wave->low[way] || extent->low > wave->high[way]))
-            indexes &= ~(1U << kind);
+            kinds &= ~(1U << kind);
     }
-    return indexes;
+    return kinds;
 }
 
 /* Flags the rows of the current chunk whose place the wave may have, and returns whether any. */
@@ -257,13 +195,10 @@ static bool flag_candidates(Wave *wave, int kind, bool *flags) {
     bool with_log = kind == BY_BLOCK_AND_LOG, any = false;
     const Index *index = index_of(wave, kind);
     if (!index || !chunk_load(ledger->store, ledger->cx, chunk,
-                              FIELD_BIT(FIELDS[way]) | with_log << FIELD_LOG_INDEX))
+                              FIELD_BIT(place_field(way)) | with_log << FIELD_LOG_INDEX))
         return false;
     int64_t places[CHUNK_ROWS], logs[CHUNK_ROWS];
-    if (way == BY_HASH)
-        for (size_t i = 0; i < rows; i++) places[i] = tags_of(&chunk->blobs[FIELD_HASH_TAG])[i];
-    else
-        chunk_numbers(chunk, FIELDS[way], places);
+    chunk_places(chunk, way, places);
     if (with_log) chunk_numbers(chunk, FIELD_LOG_INDEX, logs);
     for (size_t i = 0; i < rows; i++)
         if (has_place(wave->place_bits, index->places,
@@ -273,12 +208,12 @@ static bool flag_candidates(Wave *wave, int kind, bool *flags) {
 }
 
 /* The pages of one export put a transaction in the same place, give or take a reorganisation or a
- * time zone. Without this, each of a thousand pages would be compared with all before it. */
+ * time zone. So pages in order need neither scans nor a finder. */
 static bool is_distant_page(const Wave *wave, const Chunk *chunk) {
     static const int64_t MARGINS[] = {[BY_BLOCK] = 1000, [BY_TIME] = SECONDS_PER_DAY};
     if (chunk->id < wave->ledger->first_rowid) return false;
     for (int way = BY_BLOCK; way <= BY_TIME; way++) {
-        const Extent *extent = &chunk->header.extents[FIELDS[way]];
+        const Extent *extent = &chunk->header.extents[place_field(way)];
         if (wave->all_have >> way & 1 && !extent->missing)
             return wave->low[way] - extent->high > MARGINS[way] ||
                    extent->low - wave->high[way] > MARGINS[way];
@@ -286,25 +221,57 @@ static bool is_distant_page(const Wave *wave, const Chunk *chunk) {
     return false;
 }
 
+/* Finding a row's chunks, or indexing a row, costs about as much as this many scans of a row. */
+enum { SCANS_BEFORE_FINDER = 16 };
+
+static bool is_small(const Wave *wave) {
+    return wave->count * SCANS_BEFORE_FINDER < (size_t)wave->ledger->store->state.sealed_rows;
+}
+
 static bool compare_chunk(Wave *wave, size_t chunk_index) {
     Duplicates *ledger = wave->ledger;
     if (is_distant_page(wave, &ledger->chunks.items[chunk_index])) return true;
     Chunk *chunk = &ledger->reader;
     chunk_reuse(chunk, &ledger->chunks.items[chunk_index]);
-    unsigned indexes = indexes_for_chunk(wave, &chunk->header);
-    if (indexes >> BY_NOTHING & 1 && ledger->rule == DUPLICATES_AUTO)
+    unsigned kinds = kinds_for_chunk(wave, &chunk->header);
+    if (kinds >> BY_NOTHING & 1 && ledger->rule == DUPLICATES_AUTO)
         return fail(wave->cx,
                     "%s and the ledger have no transaction hash, block or time in common, so "
                     "repeated rows cannot be told from new ones; give 'duplicates=skip' to leave "
                     "out rows equal to the ledger's, or 'duplicates=keep' to add them all",
                     ledger->file);
+    ledger->visits += kinds && is_small(wave);
     bool flags[CHUNK_ROWS] = {false}, any = false;
-    for (int kind = 0; kind < INDEXES; kind++)
-        if (indexes >> kind & 1) any |= flag_candidates(wave, kind, flags);
-    if (any && chunk_load(ledger->store, ledger->cx, chunk, ALL_FIELDS))
+    for (int kind = 0; kind < KINDS; kind++)
+        if (kinds >> kind & 1) any |= flag_candidates(wave, kind, flags);
+    if (!any) return keep_going(wave->cx);
+    uint64_t **used = &ledger->used[chunk_index];
+    if (!*used) *used = NEW_ZEROED(ledger->file_cx, uint64_t, CHUNK_ROWS / 64);
+    if (*used && chunk_load(ledger->store, ledger->cx, chunk, ALL_FIELDS))
         for (size_t position = 0; position < chunk->header.rows; position++)
-            if (flags[position]) match_row(wave, chunk_index, position);
+            if (flags[position]) match_row(wave, position, *used + position / 64);
     return keep_going(wave->cx);
+}
+
+/* The chunks that may hold a match, or NULL to try them all. */
+static const bool *find_chunks(Wave *wave) {
+    Duplicates *ledger = wave->ledger;
+    const ChunkList *chunks = &ledger->chunks;
+    unsigned kinds = kinds_for_shapes(wave, ledger->shapes);
+    if (!is_small(wave) || ledger->visits < SCANS_BEFORE_FINDER * chunks->count ||
+        chunks->count > MOST_FINDER_CHUNKS || ledger->store->state.sealed_rows > MOST_FINDER_ROWS ||
+        (kinds >> BY_NOTHING & 1 && ledger->rule == DUPLICATES_AUTO))
+        return NULL;
+    ledger->visits = SIZE_MAX / 2; /* from now on */
+    bool *wanted = NEW_ZEROED(wave->cx, bool, chunks->count);
+    for (; wanted && kinds; kinds &= kinds - 1) {
+        int kind = __builtin_ctz(kinds);
+        ChunkFinder *finder = &ledger->finders[kind];
+        if (!finder_catch_up(finder, kind, ledger->store, ledger->cx, chunks)) return NULL;
+        for (const Arrival *row = wave->rows; row < wave->rows + wave->count; row++)
+            if (can_match_by(row, kind)) finder_mark(finder, arrival_key(row, kind), wanted);
+    }
+    return wanted;
 }
 
 static void survey(Wave *wave) {
@@ -326,8 +293,7 @@ static void survey(Wave *wave) {
     }
     for (unsigned stored = 0; stored < SHAPES; stored++)
         for (unsigned shape = 0; shape < SHAPES; shape++)
-            if (wave->shapes >> shape & 1)
-                wave->indexes_for[stored] |= indexes_between(stored, shape);
+            if (wave->shapes >> shape & 1) wave->kinds_for[stored] |= kinds_between(stored, shape);
     wave->bucket_bits = 65 - __builtin_clzll(wave->count);
     wave->place_bits = MAX(wave->bucket_bits + 5, 21);
 }
@@ -337,8 +303,9 @@ bool duplicates_mark(Duplicates *duplicates, Arrival *rows, size_t count) {
     Wave wave = {context_child(duplicates->cx), duplicates, rows, .count = count};
     if (!wave.cx) return false;
     survey(&wave);
-    for (size_t i = 0; i < duplicates->chunks.count && compare_chunk(&wave, i); i++) {
-    }
+    const bool *wanted = find_chunks(&wave);
+    for (size_t i = 0; i < duplicates->chunks.count; i++)
+        if ((!wanted || wanted[i]) && !compare_chunk(&wave, i)) break;
     context_free(wave.cx);
     return !failed(duplicates->cx);
 }

@@ -1,24 +1,12 @@
 /* Finds the rows of a file that the ledger already has.
  *
  * The file's rows come in waves. Each wave is indexed, and the ledger is scanned past it, reading
- * only the narrow columns that could show a match and only in chunks whose bounds allow one. */
+ * only the narrow columns that could show a match and only in chunks whose bounds allow one. Once
+ * small waves have made many scans, an index of the ledger picks the chunks. */
 #pragma once
 
+#include "ledger/arrival.h"
 #include "ledger/import.h"
-#include "ledger/stager.h"
-
-/* What is compared of a row. */
-typedef struct {
-    Amount value;
-    uint64_t hash; /* a digest of the transaction's; 0 if it has none */
-    int64_t time, block, log_index, count, line;
-    StagedRow staged;
-    uint32_t tag;
-    uint8_t rounding;
-    bool duplicate; /* the answer */
-} Arrival;
-
-Arrival arrival_of(const Transfer *transfer, StagedRow staged);
 
 typedef struct Duplicates Duplicates;
 

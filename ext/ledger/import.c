@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "ledger/contents.h"
+#include "ledger/dictionary.h"
 #include "ledger/duplicates.h"
 #include "ledger/import_log.h"
 #include "ledger/newest_first.h"

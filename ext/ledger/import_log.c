@@ -3,17 +3,24 @@
 #include "base/hash.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 
 _Static_assert(sizeof(ImportRecord) == 80 + 3 * 256, "a record is stored as it is");
 
+static bool is_valid(const ImportRecord *record) {
+    return !((uint64_t)(record->rows | record->added) >> ROWID_BITS) &&
+           is_time_or_none(record->time.first) && is_time_or_none(record->time.last) &&
+           (record->time.first == NO_NUMBER) == (record->time.last == NO_NUMBER) &&
+           !record->name[FILE_NAME_SIZE - 1] && !record->token[KEY_BUFFER_SIZE - 1] &&
+           !record->wallet[KEY_BUFFER_SIZE - 1];
+}
+
 ImportRecord *import_log_read(Store *store) {
-    int64_t count = store->state.imports;
-    ImportRecord *all = count ? store_get_all(store, SHADOW_IMPORTS, count, sizeof *all, NULL)
-                              : NEW(store->cx, ImportRecord, 0);
-    for (int64_t i = 0; all && i < count; i++)
-        all[i].name[FILE_NAME_SIZE - 1] = all[i].token[KEY_BUFFER_SIZE - 1] =
-            all[i].wallet[KEY_BUFFER_SIZE - 1] = '\0';
+    ImportRecord *all = store_get_all(store, SHADOW_IMPORTS, store->state.imports, sizeof *all);
+    for (int64_t i = 0; all && i < store->state.imports; i++) {
+        if (is_valid(&all[i])) continue;
+        store_report_damage(store, SHADOW_IMPORTS, i + 1, "is not valid");
+        return NULL;
+    }
     return all;
 }
 
@@ -160,9 +167,9 @@ static void note_wallets(const Timeline *line, Text *notes) {
 }
 
 const char *import_log_note(Store *store) {
-    Timeline line = {store->cx, import_log_read(store),
-                     NEW(store->cx, uint32_t, store->state.imports), .by_time = true};
-    if (!line.records || !line.files) return NULL;
+    Timeline line = {store->cx, import_log_read(store), .by_time = true};
+    line.files = line.records ? NEW(store->cx, uint32_t, store->state.imports) : NULL;
+    if (!line.files) return NULL;
     for (uint32_t i = 0; i < store->state.imports; i++) {
         if (line.records[i].flags & IMPORT_IS_SNAPSHOT || !line.records[i].rows) continue;
         line.files[line.count++] = i;

@@ -1,7 +1,7 @@
 /* Adds the labels of files to a ledger's label table. */
 #pragma once
 
-#include "ledger/import.h"
+#include "ledger/writer.h"
 #include "read/reader.h"
 
 typedef struct LabelImport LabelImport;

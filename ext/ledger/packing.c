@@ -3,6 +3,8 @@
 #include "base/cpu.h"
 #include "base/hash.h"
 
+#include <math.h>
+
 /* Loads and stores of whole words may pass a BLOB's end: a context's memory leaves room. */
 static inline uint64_t load_word(const uint8_t *bytes) {
     uint64_t word;
@@ -63,6 +65,7 @@ bool numbers_pack(Context *cx, const int64_t *numbers, size_t count, Extent *ext
 bool numbers_are_valid(const Extent *extent, size_t count) {
     return extent->low <= extent->high && extent->missing <= count &&
            (extent->low == NO_NUMBER) == (extent->missing == count) &&
+           (extent->high == NO_NUMBER) == (extent->missing == count) &&
            extent->size == (count * code_of(extent, count).bits + 7) / 8;
 }
 
@@ -148,6 +151,15 @@ bool amounts_pack(Context *cx, const Amount *amounts, size_t count, Blob *blob) 
     for (size_t i = 0; width && i < count; i++)
         memcpy(blob->bytes + i * width, &amounts[i], sizeof *amounts);
     return true;
+}
+
+bool amounts_are_within(const Blob *blob, size_t count, double volume) {
+    enum { HARMLESS_WIDTH = 11 }; /* 2^36 such amounts cannot fill a narrow sum */
+    size_t width = blob->size / count;
+    if (width <= HARMLESS_WIDTH) return true;
+    uint64_t tops = 0;
+    for (size_t i = 1; i <= count; i++) tops += load_word(blob->bytes + i * width - 8) >> 32;
+    return tops >> 24 && ldexp((double)tops, 8 * ((int)width - 4)) <= volume * (1 + 0x1p-20);
 }
 
 Amount amount_at(const Blob *blob, size_t count, size_t row) {

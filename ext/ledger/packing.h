@@ -1,5 +1,4 @@
-/* How a column of numbers, amounts or keys is laid out in a BLOB. Any row can be read on its own.
- */
+/* How a column of numbers, amounts or keys lies in a BLOB. Any row can be read on its own. */
 #pragma once
 
 #include "base/amount.h"
@@ -26,6 +25,9 @@ size_t number_start(const Extent *extent, size_t row);
 /* Amounts take as many bytes as the largest needs. */
 bool amounts_pack(Context *cx, const Amount *amounts, size_t count, Blob *blob);
 void amounts_unpack(const Blob *blob, size_t count, int limbs, uint64_t *sums);
+/* False if they add up to so much more than `volume` that a sum whose width was chosen by it could
+ * overflow. */
+bool amounts_are_within(const Blob *blob, size_t count, double volume);
 Amount amount_at(const Blob *blob, size_t count, size_t row);
 
 /* Keys lie in two BLOBs: a 32-bit tag for each, which searches scan in place of an index, and the

@@ -1,6 +1,5 @@
 #include "ledger/pending.h"
 
-#include "base/timestamp.h"
 #include "ledger/chunk.h"
 
 /* A stored row: this, then the sender's, recipient's and hash's keys. A deletion is empty, and so
@@ -56,8 +55,8 @@ static bool decode(Reader *reader, const uint8_t *bytes, size_t size, Transfer *
     const uint8_t *sizes = record.key_sizes;
     size -= sizeof record;
     if (size != (size_t)sizes[0] + sizes[1] + sizes[2] || !sizes[0] || !sizes[1] ||
-        record.count < 1 || (record.time != NO_NUMBER && !time_is_valid(record.time)) ||
-        (record.block != NO_NUMBER && record.block < 0))
+        MAX(MAX(sizes[0], sizes[1]), sizes[2]) > MAX_KEY_TEXT + 1 || record.count < 1 ||
+        !is_time_or_none(record.time) || !is_count_or_none(record.block))
         return false;
     if (size > reader->key_room) {
         reader->keys = NEW(reader->store->cx, uint8_t, reader->key_room = KEY_BLOCK_SIZE);
@@ -108,7 +107,7 @@ bool pending_read(Store *store, int64_t first, int64_t last, Pending *pending) {
     Reader reader = {store, pending, SHADOW_TAIL, .tail.last_rowid = before_tail};
     if (!store_each(store, SHADOW_TAIL, before_tail + 1, last, read_row, &reader)) return false;
     reader.shadow = SHADOW_EDITS;
-    if (!store_each(store, SHADOW_EDITS, first, last, read_row, &reader)) return false;
+    if (!store_each(store, SHADOW_EDITS, MAX(first, 1), last, read_row, &reader)) return false;
     if (!pending->count)
         *pending = reader.tail;
     else
@@ -118,8 +117,16 @@ bool pending_read(Store *store, int64_t first, int64_t last, Pending *pending) {
     return !failed(store->cx);
 }
 
+static bool notice_row(void *found, int64_t id, const uint8_t *bytes, size_t size) {
+    (void)id, (void)bytes, (void)size;
+    return *(bool *)found = true;
+}
+
 bool pending_check_start(Store *store) {
-    return store_get(store, SHADOW_TAIL, store->state.sealed_rowid, store->cx, &(Blob){0});
+    int64_t start = store->state.sealed_rowid;
+    bool found = false;
+    return store_each(store, SHADOW_TAIL, start, start, notice_row, &found) &&
+           (found || store_damaged(store, SHADOW_TAIL, start, "is missing"));
 }
 
 bool pending_is_ripe(Store *store) {

@@ -1,7 +1,5 @@
 #include "ledger/snapshots.h"
 
-#include "ledger/contents.h"
-
 /* Each snapshot has this many negative chunk ids; a chunk's is the first plus its first row. */
 static const int64_t IDS_PER_SNAPSHOT = (int64_t)1 << 30, LAST_SNAPSHOT = 1 << 19;
 
@@ -13,12 +11,17 @@ static int64_t last_chunk_id(const Snapshot *snapshot) {
     return first_chunk_id(snapshot) + IDS_PER_SNAPSHOT - 1;
 }
 
+static bool is_valid(const Snapshot *snapshot) {
+    return snapshot->id >= 1 && snapshot->id <= LAST_SNAPSHOT && is_time_or_none(snapshot->time) &&
+           is_count_or_none(snapshot->block) && is_count_or_none(snapshot->closing_rowid) &&
+           is_time_or_none(snapshot->closing_time) && is_count_or_none(snapshot->closing_block);
+}
+
 Snapshot *snapshots_read(Store *store) {
     int64_t count = store->state.snapshots;
-    Snapshot *all = count ? store_get_all(store, SHADOW_SNAPSHOTS, count, sizeof *all, NULL)
-                          : NEW(store->cx, Snapshot, 0);
+    Snapshot *all = store_get_all(store, SHADOW_SNAPSHOTS, count, sizeof *all);
     for (int64_t i = 0; all && i < count; i++) {
-        if (all[i].id >= 1 && all[i].id <= LAST_SNAPSHOT) continue;
+        if (is_valid(&all[i]) && (!i || all[i].id > all[i - 1].id)) continue;
         store_report_damage(store, SHADOW_SNAPSHOTS, all[i].id, "is not valid");
         return NULL;
     }
@@ -28,9 +31,7 @@ Snapshot *snapshots_read(Store *store) {
 bool snapshot_chunks(Store *store, const Snapshot *snapshot, ChunkList *chunks) {
     if (!chunks_read(store, store->cx, first_chunk_id(snapshot), last_chunk_id(snapshot), chunks))
         return false;
-    int64_t rows = 0;
-    for (size_t i = 0; i < chunks->count; i++) rows += (int64_t)chunks->items[i].header.rows;
-    return rows == snapshot->rows ||
+    return chunks_rows(chunks) == snapshot->rows ||
            store_damaged(store, SHADOW_SNAPSHOTS, snapshot->id, "has lost a chunk");
 }
 

@@ -82,17 +82,36 @@ static bool read_meta(Store *store) {
     return !failed(cx);
 }
 
+static int64_t pragma_value(const Store *store, const char *name) {
+    sqlite3_stmt *pragma =
+        sql_prepare(store->cx, store->db, "PRAGMA \"%w\".%s", store->schema, name);
+    int64_t value = sql_next(store->cx, pragma) ? sqlite3_column_int64(pragma, 0) : 0;
+    sqlite3_reset(pragma);
+    return value;
+}
+
+/* Arrays are sized by the number of addresses, so a large one must be borne out by the file's size.
+ */
+static bool state_is_valid(const Store *store) {
+    enum { FEW_ADDRESSES = 1 << 20, FEWEST_BYTES_EACH = 8 };
+    const StoreState *state = &store->state;
+    return (uint64_t)state->addresses < INT32_MAX &&
+           !((uint64_t)state->sealed_rowid >> ROWID_BITS) &&
+           (uint64_t)state->filtered_rowid <= (uint64_t)state->sealed_rowid &&
+           (state->addresses <= FEW_ADDRESSES ||
+            state->addresses * FEWEST_BYTES_EACH <=
+                pragma_value(store, "page_count") * pragma_value(store, "page_size"));
+}
+
 Store *store_open(Context *cx, sqlite3 *db, const char *schema, const char *name) {
     Store *store = store_attach(cx, db, schema, name);
     if (!store || !read_meta(store)) return NULL;
-    const StoreState *state = store_get_all(store, SHADOW_STATE, 1, sizeof *state, NULL);
+    const StoreState *state = store_get_all(store, SHADOW_STATE, 1, sizeof *state);
     if (!state) return NULL;
     store->state = *state;
     if (state->settings_hash != hash_settings(cx, &store->settings))
         store_report_damage(store, SHADOW_META, 0, "has changed since the ledger was created");
-    if ((uint64_t)state->addresses >= INT32_MAX || (uint64_t)state->sealed_rowid >> 48 ||
-        state->filtered_rowid > state->sealed_rowid)
-        store_report_damage(store, SHADOW_STATE, 0, "is not valid");
+    if (!state_is_valid(store)) store_report_damage(store, SHADOW_STATE, 0, "is not valid");
     return failed(cx) ? NULL : store;
 }
 
@@ -116,9 +135,8 @@ static sqlite3_stmt *statement(Store *store, sqlite3_stmt **cache, Shadow shadow
     return failed(store->cx) ? NULL : cache[shadow];
 }
 
-static bool visit_row(Store *store, Shadow shadow, sqlite3_stmt *select, StoreVisitor *visit,
-                      void *arg) {
-    int64_t id = sqlite3_column_int64(select, 0);
+static bool visit_row(Store *store, Shadow shadow, int64_t id, sqlite3_stmt *select,
+                      StoreVisitor *visit, void *arg) {
     bool is_blob = sqlite3_column_type(select, 1) == SQLITE_BLOB;
     const uint8_t *bytes = is_blob ? sqlite3_column_blob(select, 1) : NULL;
     size_t size = bytes ? (size_t)sqlite3_column_bytes(select, 1) : 0;
@@ -138,59 +156,37 @@ bool store_each(Store *store, Shadow shadow, int64_t first, int64_t last, StoreV
     if (!select) return false;
     sqlite3_bind_int64(select, 1, first);
     sqlite3_bind_int64(select, 2, last);
-    while (sql_next(store->cx, select) && visit_row(store, shadow, select, visit, arg)) {
+    for (bool going = true; going && sql_next(store->cx, select);) {
+        /* Whatever SQL promises, a stranger's table may have ids of another type, or one twice. */
+        int64_t id = sqlite3_column_int64(select, 0);
+        going = (id >= first && id <= last) || store_damaged(store, shadow, id, "is out of order");
+        going = going && visit_row(store, shadow, id, select, visit, arg) && id < last;
+        if (going) first = id + 1;
     }
     sqlite3_reset(select);
     return !failed(store->cx);
 }
 
 typedef struct {
-    Context *cx;
-    Blob *blob;
-    bool found;
-} Fetch;
-
-static bool copy_blob(void *arg, int64_t id, const uint8_t *bytes, size_t size) {
-    (void)id;
-    Fetch *fetch = arg;
-    Blob *blob = fetch->blob;
-    fetch->found = RESERVE(fetch->cx, blob->bytes, blob->capacity, size + 1);
-    if (fetch->found) memcpy(blob->bytes, bytes, blob->size = size);
-    return false;
-}
-
-bool store_get(Store *store, Shadow shadow, int64_t id, Context *cx, Blob *blob) {
-    Fetch fetch = {cx, blob, false};
-    return store_each(store, shadow, id, id, copy_blob, &fetch) &&
-           (fetch.found || store_damaged(store, shadow, id, "is missing"));
-}
-
-typedef struct {
     Store *store;
     Shadow shadow;
-    size_t size, count, capacity, id_capacity;
+    size_t size, count, capacity;
     uint8_t *items;
-    int64_t *ids;
 } Collection;
 
 static bool collect(void *arg, int64_t id, const uint8_t *bytes, size_t size) {
     Collection *all = arg;
-    Context *cx = all->store->cx;
     if (size != all->size) return store_damaged(all->store, all->shadow, id, "has the wrong size");
-    if (!RESERVE(cx, all->items, all->capacity, (all->count + 1) * size) ||
-        !RESERVE(cx, all->ids, all->id_capacity, all->count + 1))
-        return false;
-    memcpy(all->items + all->count * size, bytes, size);
-    all->ids[all->count++] = id;
+    if (!RESERVE(all->store->cx, all->items, all->capacity, (all->count + 1) * size)) return false;
+    memcpy(all->items + all->count++ * size, bytes, size);
     return true;
 }
 
-void *store_get_all(Store *store, Shadow shadow, int64_t count, size_t size, int64_t **ids) {
+void *store_get_all(Store *store, Shadow shadow, int64_t count, size_t size) {
     Collection all = {store, shadow, .size = size};
-    if (!store_each(store, shadow, INT64_MIN, INT64_MAX, collect, &all)) return NULL;
+    if (count) store_each(store, shadow, INT64_MIN, INT64_MAX, collect, &all);
     if ((int64_t)all.count != count)
         store_report_damage(store, shadow, (int64_t)all.count, "or another is missing or spurious");
-    if (ids) *ids = all.ids;
     if (failed(store->cx)) return NULL;
     return all.items ? all.items : memory_new(store->cx, 0, size);
 }

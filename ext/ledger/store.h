@@ -1,10 +1,11 @@
 /* A ledger's shadow tables. All but `meta` map an integer id to a BLOB that ends in a checksum.
- * docs/storage.md describes the format. */
+ * docs/architecture.md describes the format. */
 #pragma once
 
+#include "base/timestamp.h"
 #include "ledger/settings.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, ROWID_BITS = 48 };
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored structures are little-endian");
 
 typedef enum {
@@ -63,14 +64,12 @@ void store_release(Store *store);
 Store *store_attach(Context *cx, sqlite3 *db, const char *schema, const char *name);
 bool store_save_state(Store *store);
 
-/* Copies a row that must exist into `blob`, which grows in `cx` as needed. */
-bool store_get(Store *store, Shadow shadow, int64_t id, Context *cx, Blob *blob);
 /* Visits the rows from `first` to `last` in order, until `visit` returns false. */
 typedef bool StoreVisitor(void *arg, int64_t id, const uint8_t *bytes, size_t size);
 bool store_each(Store *store, Shadow shadow, int64_t first, int64_t last, StoreVisitor *visit,
                 void *arg);
-/* Reads a whole table of `count` structures. `ids`, if not NULL, gets an array of their ids. */
-void *store_get_all(Store *store, Shadow shadow, int64_t count, size_t size, int64_t **ids);
+/* Reads a whole table of `count` structures. */
+void *store_get_all(Store *store, Shadow shadow, int64_t count, size_t size);
 
 /* Adds or replaces a row. The CHECKSUM_SIZE bytes after `bytes` are overwritten. */
 bool store_put(Store *store, Shadow shadow, int64_t id, void *bytes, size_t size);
@@ -79,6 +78,14 @@ bool store_put_copy(Store *store, Shadow shadow, int64_t id, const void *bytes, 
 /* Adds a row at the end of the tail, and returns its id, or 0. */
 int64_t store_append(Store *store, void *bytes, size_t size);
 bool store_erase(Store *store, Shadow shadow, int64_t first, int64_t last);
+
+static inline bool is_time_or_none(int64_t stored) {
+    return stored == NO_NUMBER || time_is_valid(stored);
+}
+
+static inline bool is_count_or_none(int64_t stored) {
+    return stored == NO_NUMBER || stored >= 0;
+}
 
 /* Fails with SQLITE_CORRUPT. */
 void store_report_damage(Store *store, Shadow shadow, int64_t id, const char *problem);

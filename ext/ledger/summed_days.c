@@ -1,7 +1,7 @@
 #include "ledger/summed_days.h"
 
 #include "base/timestamp.h"
-#include "ledger/contents.h"
+#include "ledger/chunk.h"
 
 enum { OLD_ROW = 1, OLD_SUM = 2, NEW_ROW = 4, NEW_SUM = 8 };
 

@@ -2,6 +2,7 @@
 #include "ledger/table.h"
 
 #include "base/collations.h"
+#include "ledger/check.h"
 #include "ledger/label_table.h"
 #include "ledger/table_internal.h"
 
@@ -125,8 +126,7 @@ static int commit(sqlite3_vtab *table) {
     return SQLITE_OK;
 }
 
-/* Nothing may be freed here: a failure in one of our own statements calls this in the midst of it.
- */
+/* Nothing may be freed here: one of our own statements may be failing in the midst of a call. */
 static int roll_back_to(sqlite3_vtab *table, int savepoint) {
     (void)savepoint;
     ((LedgerTable *)table)->layout++;
@@ -142,28 +142,57 @@ static int is_shadow(const char *suffix) {
     return store_is_shadow(suffix);
 }
 
-const sqlite3_module LEDGER_MODULE = {
-    .iVersion = 3,
-    .xCreate = create,
-    .xConnect = connect,
-    .xBestIndex = ledger_best_index,
-    .xDisconnect = disconnect,
-    .xDestroy = destroy,
-    .xOpen = ledger_open,
-    .xClose = ledger_close,
-    .xFilter = ledger_filter,
-    .xNext = ledger_next,
-    .xEof = ledger_eof,
-    .xColumn = ledger_column,
-    .xRowid = ledger_rowid,
-    .xUpdate = ledger_update,
-    .xBegin = begin,
-    .xSync = ledger_sync,
-    .xCommit = commit,
-    .xRollback = roll_back,
-    .xRename = rename_table,
-    .xSavepoint = mark_savepoint,
-    .xRelease = mark_savepoint,
-    .xRollbackTo = roll_back_to,
-    .xShadowName = is_shadow,
-};
+/* PRAGMA integrity_check and quick_check. A ledger that cannot be read is a finding too. */
+static int check_integrity(sqlite3_vtab *base, const char *schema, const char *name, int flags,
+                           char **finding) {
+    (void)schema, (void)name, (void)flags;
+    Context *cx = context_new(NULL);
+    if (!cx) return SQLITE_NOMEM;
+    Store *store = table_open_store((LedgerTable *)base, cx);
+    int code = store && ledger_verify(store) ? SQLITE_OK : context_code(cx);
+    if ((code & 0xff) == SQLITE_CORRUPT || code == SQLITE_ERROR) {
+        *finding = sqlite3_mprintf("%s", context_message(cx));
+        code = *finding ? SQLITE_OK : SQLITE_NOMEM;
+    }
+    context_free(cx);
+    return code;
+}
+
+/* Version 4 came with SQLite 3.44. An older host never looks past the methods that it knows, and
+ * with older headers the new one follows the structure, where a newer host finds it. */
+typedef struct {
+    sqlite3_module methods;
+    int (*integrity)(sqlite3_vtab *, const char *, const char *, int, char **);
+} Module;
+
+static const Module MODULE = {.integrity = check_integrity,
+                              .methods = {
+                                  .iVersion = 4,
+                                  .xCreate = create,
+                                  .xConnect = connect,
+                                  .xBestIndex = ledger_best_index,
+                                  .xDisconnect = disconnect,
+                                  .xDestroy = destroy,
+                                  .xOpen = ledger_open,
+                                  .xClose = ledger_close,
+                                  .xFilter = ledger_filter,
+                                  .xNext = ledger_next,
+                                  .xEof = ledger_eof,
+                                  .xColumn = ledger_column,
+                                  .xRowid = ledger_rowid,
+                                  .xUpdate = ledger_update,
+                                  .xBegin = begin,
+                                  .xSync = ledger_sync,
+                                  .xCommit = commit,
+                                  .xRollback = roll_back,
+                                  .xRename = rename_table,
+                                  .xSavepoint = mark_savepoint,
+                                  .xRelease = mark_savepoint,
+                                  .xRollbackTo = roll_back_to,
+                                  .xShadowName = is_shadow,
+#if SQLITE_VERSION_NUMBER >= 3044000
+                                  .xIntegrity = check_integrity,
+#endif
+                              }};
+
+const sqlite3_module *const LEDGER_MODULE = &MODULE.methods;

@@ -3,4 +3,4 @@
 
 #include "base/sqlite.h"
 
-extern const sqlite3_module LEDGER_MODULE;
+extern const sqlite3_module *const LEDGER_MODULE;

@@ -1,8 +1,9 @@
 /* What the parts of the virtual table share. */
 #pragma once
 
-#include "ledger/import.h"
+#include "base/transfer.h"
 #include "ledger/store.h"
+#include "ledger/writer.h"
 
 typedef enum {
     LEDGER_FROM,
@@ -26,7 +27,6 @@ typedef struct {
     uint64_t rounding;
 } RowBefore;
 
-#define WRITE_REQUEST_TYPE "chainconc-write"
 typedef struct {
     Context *cx;
     bool (*write)(Context *cx, LedgerWriter *ledger, void *arg);
@@ -66,3 +66,7 @@ int ledger_update(sqlite3_vtab *table, int count, sqlite3_value **values, sqlite
 int ledger_sync(sqlite3_vtab *table);
 /* Drops what the table remembers of the ledger's contents. */
 void table_forget(LedgerTable *table);
+
+/* writer.c */
+const WriteRequest *write_request_in(sqlite3_value *value);
+void write_request_serve(LedgerTable *table, const WriteRequest *request);

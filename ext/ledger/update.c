@@ -1,10 +1,8 @@
-/* INSERT, UPDATE and DELETE on a ledger, and the statement that an import runs inside. */
-#include "ledger/contents.h"
-#include "ledger/filters.h"
-#include "ledger/import_log.h"
+/* INSERT, UPDATE and DELETE on a ledger. */
+#include "ledger/chunk.h"
 #include "ledger/known_logs.h"
 #include "ledger/pending.h"
-#include "ledger/snapshots.h"
+#include "ledger/settle.h"
 #include "ledger/sql_row.h"
 #include "ledger/table_internal.h"
 
@@ -84,30 +82,13 @@ static bool write_row(LedgerTable *table, int count, sqlite3_value **values, sql
                      : insert_row(table, &row.transfer, rowid);
 }
 
-static void serve(LedgerTable *table, const WriteRequest *request) {
-    Context *cx = request->cx;
-    Store *store = table_open_store(table, cx);
-    if (!store) return;
-    store_release(store);
-    table_forget(table);
-    if (!ledger_settle(store) || !snapshots_anchor(store)) return;
-    LedgerWriter writer = {table->db,       store->schema,           store->name,
-                           store->settings, import_log_token(store), store};
-    if (!failed(cx) && !request->write(cx, &writer, request->arg))
-        context_fail(cx, SQLITE_INTERNAL, "the write failed");
-    if (!failed(cx) && filters_refresh(store, NULL) && ledger_join_chunks(store))
-        snapshots_anchor(store);
-    context_pause(cx);
-}
-
 int ledger_update(sqlite3_vtab *base, int count, sqlite3_value **values, sqlite3_int64 *rowid) {
     LedgerTable *table = (LedgerTable *)base;
     int64_t last_rowid = sqlite3_last_insert_rowid(table->db);
-    const WriteRequest *request =
-        count > 1 ? sqlite3_value_pointer(values[2 + LEDGER_INTERNAL], WRITE_REQUEST_TYPE) : NULL;
+    const WriteRequest *request = count > 1 ? write_request_in(values[2 + LEDGER_INTERNAL]) : NULL;
     bool written = true;
     if (request) {
-        serve(table, request);
+        write_request_serve(table, request);
         *rowid = last_rowid;
     } else {
         /* Settling comes first: a failure in it must not leave this row behind. */
@@ -120,14 +101,4 @@ int ledger_update(sqlite3_vtab *base, int count, sqlite3_value **values, sqlite3
     sqlite3_set_last_insert_rowid(table->db, last_rowid);
     int code = table_report(table, request ? request->cx : table->cx);
     return code == SQLITE_OK && !written ? SQLITE_CONSTRAINT : code;
-}
-
-bool ledger_write(Context *cx, sqlite3 *db, const char *schema, const char *name,
-                  bool (*write)(Context *cx, LedgerWriter *ledger, void *arg), void *arg) {
-    /* With VALUES in place of SELECT, SQLite would keep no statement journal inside BEGIN. */
-    sqlite3_stmt *insert =
-        sql_prepare(cx, db, "INSERT INTO \"%w\".\"%w\"(ledger_internal) SELECT ?", schema, name);
-    WriteRequest request = {cx, write, arg};
-    if (insert) sqlite3_bind_pointer(insert, 1, &request, WRITE_REQUEST_TYPE, NULL);
-    return sql_finish(cx, insert);
 }
