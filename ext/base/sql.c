@@ -66,6 +66,13 @@ bool sql_run(Context *cx, sqlite3 *db, const char *format, ...) {
     return sql_check(cx, db, code);
 }
 
+int64_t sql_pragma(Context *cx, sqlite3 *db, const char *schema, const char *name) {
+    sqlite3_stmt *pragma = sql_prepare(cx, db, "PRAGMA \"%w\".%s", schema, name);
+    int64_t value = sql_next(cx, pragma) ? sqlite3_column_int64(pragma, 0) : 0;
+    sqlite3_reset(pragma);
+    return value;
+}
+
 void sql_bind_number(sqlite3_stmt *statement, int parameter, int64_t number) {
     if (number == NO_NUMBER)
         sqlite3_bind_null(statement, parameter);

@@ -16,6 +16,8 @@ bool sql_next(Context *cx, sqlite3_stmt *statement);
 bool sql_finish(Context *cx, sqlite3_stmt *statement);
 /* Formats and runs statements. */
 bool sql_run(Context *cx, sqlite3 *db, const char *format, ...);
+/* The number that a pragma gives; 0 on failure. */
+int64_t sql_pragma(Context *cx, sqlite3 *db, const char *schema, const char *name);
 /* Records `code` with the connection's message, unless it is SQLITE_OK. */
 bool sql_check(Context *cx, sqlite3 *db, int code);
 

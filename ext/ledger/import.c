@@ -13,7 +13,6 @@
 #include "ledger/repeats.h"
 #include "ledger/snapshots.h"
 #include "ledger/summed_days.h"
-#include "ledger/writeback.h"
 
 #include <pthread.h>
 
@@ -35,7 +34,6 @@ struct ImportRun {
     Dictionary *dictionary;
     Duplicates *duplicates;
     int64_t first_rowid; /* of the rows that it adds */
-    Writeback writeback;
     ImportCounts counts;
     bool has_transfers;
 };
@@ -245,7 +243,6 @@ static bool write_chunks(Importer *importer, ChunkList *chunks) {
             chunk_write(importer->store, chunk);
         }
         chunk_unload(chunk);
-        writeback_after_chunk(&importer->run->writeback, importer->store);
     }
     chunks->count = 0;
     return !failed(importer->cx);

@@ -82,14 +82,6 @@ static bool read_meta(Store *store) {
     return !failed(cx);
 }
 
-static int64_t pragma_value(const Store *store, const char *name) {
-    sqlite3_stmt *pragma =
-        sql_prepare(store->cx, store->db, "PRAGMA \"%w\".%s", store->schema, name);
-    int64_t value = sql_next(store->cx, pragma) ? sqlite3_column_int64(pragma, 0) : 0;
-    sqlite3_reset(pragma);
-    return value;
-}
-
 /* Arrays are sized by the number of addresses, so a large one must be borne out by the file's size.
  */
 static bool state_is_valid(const Store *store) {
@@ -100,7 +92,8 @@ static bool state_is_valid(const Store *store) {
            (uint64_t)state->filtered_rowid <= (uint64_t)state->sealed_rowid &&
            (state->addresses <= FEW_ADDRESSES ||
             state->addresses * FEWEST_BYTES_EACH <=
-                pragma_value(store, "page_count") * pragma_value(store, "page_size"));
+                sql_pragma(store->cx, store->db, store->schema, "page_count") *
+                    sql_pragma(store->cx, store->db, store->schema, "page_size"));
 }
 
 Store *store_open(Context *cx, sqlite3 *db, const char *schema, const char *name) {
@@ -202,6 +195,7 @@ bool store_put(Store *store, Shadow shadow, int64_t id, void *bytes, size_t size
     int code = sqlite3_bind_blob64(insert, 2, bytes, size + CHECKSUM_SIZE, SQLITE_STATIC);
     bool written = sql_check(store->cx, store->db, code) && sql_finish(store->cx, insert);
     sqlite3_bind_null(insert, 2);
+    if (store->writeback) writeback_count(store->writeback, size);
     return written;
 }
 

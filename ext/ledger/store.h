@@ -4,6 +4,7 @@
 
 #include "base/timestamp.h"
 #include "ledger/settings.h"
+#include "ledger/writeback.h"
 
 enum { FORMAT_VERSION = 1, ROWID_BITS = 48 };
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored structures are little-endian");
@@ -37,7 +38,8 @@ typedef struct Store {
     const char *schema, *name;
     LedgerSettings settings;
     StoreState state;
-    sqlite3_stmt *meta; /* left on its row, which holds the read transaction */
+    Writeback *writeback; /* NULL, or told of all that is written */
+    sqlite3_stmt *meta;   /* left on its row, which holds the read transaction */
     sqlite3_stmt *select[SHADOW_COUNT], *insert[SHADOW_COUNT], *erase[SHADOW_COUNT];
 } Store;
 

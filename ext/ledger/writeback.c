@@ -1,11 +1,35 @@
 #include "ledger/writeback.h"
 
-#include <fcntl.h>
+#include "base/parallel.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { CHUNKS_BETWEEN = 16, DESCRIPTORS_TRIED = 256 };
+enum { BYTES_BETWEEN = 4 << 20, DESCRIPTORS_TRIED = 256 };
 
-#ifdef SYNC_FILE_RANGE_WRITE
+struct Writeback {
+    Context *cx;
+    sqlite3 *db;
+    const char *schema;
+    size_t bytes;
+    int descriptor;
+    pthread_t thread;
+    sem_t wanted;
+    bool running;
+    atomic_bool ending;
+};
+
+Writeback *writeback_new(Context *cx, sqlite3 *db, const char *schema) {
+    Writeback *writeback = NEW(cx, Writeback, 1);
+    if (writeback) *writeback = (Writeback){cx, db, .schema = schema};
+    return writeback;
+}
+
 /* SQLite's own, because closing another one would drop the locks that it holds on the file. */
 static int find_descriptor(const char *path) {
     struct stat wanted, found;
@@ -18,21 +42,52 @@ static int find_descriptor(const char *path) {
 }
 
 /* The write-ahead log, if there is one, is where the pages go. */
-static int find_written_file(const Store *store) {
-    const char *database = sqlite3_db_filename(store->db, store->schema);
+static int find_written_file(const Writeback *writeback) {
+    const char *database = sqlite3_db_filename(writeback->db, writeback->schema);
     if (!database || !*database) return -1;
     int log = find_descriptor(sqlite3_filename_wal(database));
     return log >= 0 ? log : find_descriptor(database);
 }
-#endif
 
-void writeback_after_chunk(Writeback *writeback, const Store *store) {
-    if (++writeback->chunks % CHUNKS_BETWEEN) return;
-#ifdef SYNC_FILE_RANGE_WRITE
-    if (writeback->chunks == CHUNKS_BETWEEN) writeback->descriptor = find_written_file(store);
-    if (writeback->descriptor >= 0)
-        sync_file_range(writeback->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-#else
-    (void)store;
-#endif
+static void *sync_when_wanted(void *arg) {
+    Writeback *writeback = arg;
+    while (sem_wait(&writeback->wanted) == 0) {
+        while (sem_trywait(&writeback->wanted) == 0) {
+        }
+        if (writeback->ending) break;
+        /* The system reports a lost write once, so SQLite's own sync would no longer hear of it. */
+        if (fdatasync(writeback->descriptor) != 0 && errno != EBADF && errno != EINVAL)
+            context_fail(writeback->cx, SQLITE_IOERR_FSYNC, "disk I/O error");
+    }
+    return NULL;
+}
+
+static void end_thread(void *arg) {
+    Writeback *writeback = arg;
+    writeback->ending = true;
+    sem_post(&writeback->wanted);
+    if (writeback->running) pthread_join(writeback->thread, NULL);
+    sem_destroy(&writeback->wanted);
+}
+
+static void start_thread(Writeback *writeback) {
+    Context *cx = writeback->cx;
+    writeback->descriptor = find_written_file(writeback);
+    if (writeback->descriptor < 0 || thread_count(cx) == 1 ||
+        !sql_pragma(cx, writeback->db, writeback->schema, "synchronous") ||
+        sem_init(&writeback->wanted, 0, 0) != 0 || !context_defer(cx, end_thread, writeback))
+        return;
+    sigset_t all, previous; /* the host's signals belong to the host's threads */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    writeback->running = !pthread_create(&writeback->thread, NULL, sync_when_wanted, writeback);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+void writeback_count(Writeback *writeback, size_t bytes_written) {
+    size_t steps = writeback->bytes / BYTES_BETWEEN;
+    writeback->bytes += bytes_written;
+    if (writeback->bytes / BYTES_BETWEEN == steps) return;
+    if (!steps) start_thread(writeback);
+    if (writeback->running) sem_post(&writeback->wanted);
 }

@@ -1,13 +1,11 @@
-/* Asks the system to start writing a growing database to disk, so that the commit's fsync finds
- * little left to wait for. Only a hint: what is durable, and when, does not change. */
+/* Sends a growing database to the disk from a thread of its own, so that the commit's sync finds
+ * little left to wait for. What is durable, and when, does not change. */
 #pragma once
 
-#include "ledger/store.h"
+#include "base/sql.h"
 
-/* Start one zeroed. */
-typedef struct {
-    unsigned chunks;
-    int descriptor;
-} Writeback;
+typedef struct Writeback Writeback;
 
-void writeback_after_chunk(Writeback *writeback, const Store *store);
+/* The thread, if one is ever needed, ends with `cx`. A failure of the disk fails `cx`. */
+Writeback *writeback_new(Context *cx, sqlite3 *db, const char *schema);
+void writeback_count(Writeback *writeback, size_t bytes_written);

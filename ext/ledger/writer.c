@@ -23,18 +23,26 @@ const WriteRequest *write_request_in(sqlite3_value *value) {
     return sqlite3_value_pointer(value, POINTER_TYPE);
 }
 
-void write_request_serve(LedgerTable *table, const WriteRequest *request) {
+static void carry_out(Store *store, const WriteRequest *request) {
     Context *cx = request->cx;
-    Store *store = table_open_store(table, cx);
-    if (!store) return;
-    store_release(store);
-    table_forget(table);
     if (!ledger_settle(store) || !snapshots_anchor(store)) return;
-    LedgerWriter writer = {table->db,       store->schema,           store->name,
+    LedgerWriter writer = {store->db,       store->schema,           store->name,
                            store->settings, import_log_token(store), store};
     if (!failed(cx) && !request->write(cx, &writer, request->arg))
         context_fail(cx, SQLITE_INTERNAL, "the write failed");
     if (!failed(cx) && filters_refresh(store, NULL) && ledger_join_chunks(store))
         snapshots_anchor(store);
-    context_pause(cx);
+}
+
+void write_request_serve(LedgerTable *table, const WriteRequest *request) {
+    Store *store = table_open_store(table, request->cx);
+    Context *scope = store ? context_child(request->cx) : NULL;
+    if (!scope) return;
+    store_release(store);
+    table_forget(table);
+    store->writeback = writeback_new(scope, store->db, store->schema);
+    carry_out(store, request);
+    store->writeback = NULL;
+    context_free(scope);
+    context_pause(request->cx);
 }
