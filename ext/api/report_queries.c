@@ -87,10 +87,14 @@ static void expand_braces(Text *sql, const Call *call, char *words) {
     }
 }
 
-static const char *expand(const Call *call, const char *template) {
+/* `prefix` goes before the name of each table function. */
+static const char *expand(const Call *call, const char *template, const char *prefix) {
     Text sql = {.cx = call->cx};
     for (const char *brace; (brace = strchr(template, '{')); template = strchr(brace, '}') + 1) {
-        text_add_bytes(&sql, template, brace - template);
+        const char *name = brace;
+        while (name > template && brace[-1] == '(' && name[-1] != ' ') name--;
+        text_add(&sql, "%.*s%s%.*s", (int)(name - template), template, name < brace ? prefix : "",
+                 (int)(brace - name), name);
         char *words = text_format(call->cx, "%.*s", (int)strcspn(brace + 1, "}"), brace + 1);
         if (words) expand_braces(&sql, call, words);
     }
@@ -129,8 +133,10 @@ static const char *take_refusal(Context *cx) {
 
 static void run_query(Call *call, Query query, Rows *rows) {
     Context *cx = call->cx;
-    rows->sql = expand(call, TEMPLATES[query]);
-    sqlite3_stmt *statement = sql_prepare(cx, call->db, "%s", rows->sql);
+    rows->sql = expand(call, TEMPLATES[query], "");
+    /* A table would hide the function of its name, but a function is found in any schema. */
+    sqlite3_stmt *statement =
+        sql_prepare(cx, call->db, "%s", expand(call, TEMPLATES[query], "chainconc."));
     if (!statement) return;
     read_rows(cx, statement, rows);
     if (!failed(cx) || context_code(cx) != SQLITE_ERROR) return;
