@@ -71,6 +71,15 @@ static void *serve(void *arg) {
     return NULL;
 }
 
+bool thread_start(pthread_t *thread, void *(*run)(void *arg), void *arg) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    bool started = pthread_create(thread, NULL, run, arg) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
 /* Fewer threads than asked for, or none, only make the call slower. */
 static Team *team_start(int workers) {
     Team *team = sqlite3_malloc(sizeof *team);
@@ -78,12 +87,8 @@ static Team *team_start(int workers) {
     *team = (Team){.caller = pthread_self()};
     pthread_mutex_init(&team->lock, NULL);
     pthread_cond_init(&team->changed, NULL);
-    sigset_t all, previous; /* the host's signals belong to the host's threads */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    while (team->size < workers && !pthread_create(&team->threads[team->size], NULL, serve, team))
+    while (team->size < workers && thread_start(&team->threads[team->size], serve, team))
         team->size++;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return team;
 }
 

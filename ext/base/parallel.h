@@ -3,7 +3,12 @@
 
 #include "base/context.h"
 
+#include <pthread.h>
+
 enum { MAX_THREADS = 64 };
+
+/* A thread that takes no signals, which belong to the host's threads. The caller joins it. */
+bool thread_start(pthread_t *thread, void *(*run)(void *arg), void *arg);
 
 /* Worker numbers are below this. Worker 0 is the calling thread. */
 int thread_count(const Context *cx);

@@ -3,9 +3,7 @@
 #include "base/parallel.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,7 +60,7 @@ static void *sync_when_wanted(void *arg) {
     return NULL;
 }
 
-static void end_thread(void *arg) {
+static void end_syncing(void *arg) {
     Writeback *writeback = arg;
     writeback->ending = true;
     sem_post(&writeback->wanted);
@@ -70,24 +68,20 @@ static void end_thread(void *arg) {
     sem_destroy(&writeback->wanted);
 }
 
-static void start_thread(Writeback *writeback) {
+static void begin_syncing(Writeback *writeback) {
     Context *cx = writeback->cx;
     writeback->descriptor = find_written_file(writeback);
     if (writeback->descriptor < 0 || thread_count(cx) == 1 ||
         !sql_pragma(cx, writeback->db, writeback->schema, "synchronous") ||
-        sem_init(&writeback->wanted, 0, 0) != 0 || !context_defer(cx, end_thread, writeback))
+        sem_init(&writeback->wanted, 0, 0) != 0 || !context_defer(cx, end_syncing, writeback))
         return;
-    sigset_t all, previous; /* the host's signals belong to the host's threads */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    writeback->running = !pthread_create(&writeback->thread, NULL, sync_when_wanted, writeback);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    writeback->running = thread_start(&writeback->thread, sync_when_wanted, writeback);
 }
 
 void writeback_count(Writeback *writeback, size_t bytes_written) {
     size_t steps = writeback->bytes / BYTES_BETWEEN;
     writeback->bytes += bytes_written;
     if (writeback->bytes / BYTES_BETWEEN == steps) return;
-    if (!steps) start_thread(writeback);
+    if (!steps) begin_syncing(writeback);
     if (writeback->running) sem_post(&writeback->wanted);
 }
