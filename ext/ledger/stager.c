@@ -103,7 +103,7 @@ static double volume_of(const Amount *values, size_t count) {
 bool stager_flush(Stager *stager) {
     Context *cx = stager->cx;
     OpenChunk *open = stager->open;
-    if (!open || !open->header.rows) return !failed(cx);
+    if (failed(cx) || !open || !open->header.rows) return !failed(cx);
     Chunk chunk = {.header = open->header, .loaded = ALL_FIELDS, .staged = true};
     open->header = (ChunkHeader){0};
     size_t rows = chunk.header.rows;
