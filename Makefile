@@ -2,10 +2,11 @@
 # make deps       system packages        make lint      format, linter and warnings
 # make demo       the sample ledger      make bench     against the rivals (B=import picks jobs)
 # make static     libchainconc.a         make sanitize  the suite under ASan, LSan and UBSan
-# make install    under PREFIX           make fuzz      the file readers (needs clang)
+# make install    under PREFIX           make fuzz      readers and storage (needs clang)
 # make dist       a source tarball       make packages  a wheel and an npm package
 #
 # Slower checks, which install what they need (docs/testing.md):
+# test-thorough sanitize-threads coverage
 # test-portable test-aarch64 test-newest test-git test-node test-datasette test-spark test-trino
 # test-anvil
 
@@ -84,6 +85,11 @@ build/%: test/%.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -pthread -rdynamic -o $@ $< -lsqlite3
 
+FORGER := test/fuzz/shadow.c test/fuzz/forgery.c
+build/forge: $(FORGER) test/fuzz/seeded.c $(wildcard test/fuzz/*.h) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $(filter %.c,$^) -lsqlite3
+
 docs: $(LIBRARY)
 	sqlite3 -bail :memory: '.load ./libchainconc' '.read docs/reference.sql' >docs/reference.md
 
@@ -101,7 +107,7 @@ demo: $(LIBRARY)
 # test/*.test need only the library. test/hosts/ installs it, and test/slow/ has targets of its own.
 SUITES := '*' hosts/
 RUN_TESTS = $(TEST_ENVIRONMENT) tclsh test/run.tcl $(LIBRARY)
-TEST_TOOLS := build/concurrent build/faults build/dense_chain build/gradients $(GENERATOR)
+TEST_TOOLS := $(addprefix build/,checksum concurrent dense_chain faults forge gradients old_host) $(GENERATOR)
 test: $(LIBRARY) $(TEST_TOOLS)
 	@$(RUN_TESTS) $(or $(T),$(SUITES))
 
@@ -115,8 +121,25 @@ sanitize: $(TEST_TOOLS)
 	@$(MAKE) $(call variant,sanitize) LINK_CHECK=-Wl,-z,nodelete CFLAGS='-O1 -g1 $(SANITIZERS)' \
 	    TEST_ENVIRONMENT='TEST_TCLSH="env LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) tclsh"'
 
+# Programs that a test starts inherit the sanitizer, and fail on a race as the test does.
+sanitize-threads: $(TEST_TOOLS)
+	@$(MAKE) $(call variant,threads) T='$(or $(T),threads concurrent)' LINK_CHECK= \
+	    CFLAGS='-O1 -g1 -fsanitize=thread -DCHAINCONC_PORTABLE' \
+	    TEST_ENVIRONMENT='TSAN_OPTIONS="halt_on_error=1 suppressions=$(CURDIR)/test/races.txt" \
+	    TEST_TCLSH="env LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so) tclsh"'
+
+test-thorough: $(LIBRARY) $(TEST_TOOLS)
+	@THOROUGH=1 $(RUN_TESTS) $(or $(T),faults damage forged durability threads)
+
+# The lines of each file that no test ran are marked ##### in build/coverage/lines.
+coverage: $(TEST_TOOLS)
+	@rm -f build/coverage/ext/*.gcda build/coverage/ext/*/*.gcda
+	@$(MAKE) $(call variant,coverage) CFLAGS='-Og --coverage'
+	@gcov --stdout $(SOURCES:%.c=build/coverage/%.o) >build/coverage/lines 2>/dev/null
+	@tclsh test/coverage.tcl build/coverage/lines 90
+
 SLOW_TESTS := test-anvil test-git test-node test-datasette test-spark test-trino
-.PHONY: test-portable test-aarch64 test-newest $(SLOW_TESTS)
+.PHONY: sanitize-threads test-thorough coverage test-portable test-aarch64 test-newest $(SLOW_TESTS)
 test-portable: $(TEST_TOOLS)
 	@$(MAKE) $(call variant,portable) CFLAGS='-O1 -DCHAINCONC_PORTABLE'
 
@@ -143,7 +166,7 @@ $(SLOW_TESTS): test-%: $(LIBRARY) $(TEST_TOOLS)
 	@$(RUN_TESTS) slow/$*
 
 # `make fuzz F=files FUZZ_SECONDS=60` picks targets. What they find is kept in build/fuzz.
-F ?= files scanner cells
+F ?= files scanner cells shadow
 FUZZ_SECONDS ?= 300
 FUZZ_COMPILE := clang $(LANGUAGE) -DSQLITE_CORE -DSMALL_BLOCKS -O1 -g $(SANITIZERS)
 FUZZED := $(patsubst %.c,build/fuzz/%.o,$(wildcard ext/read/*.c) \
@@ -165,10 +188,23 @@ build/fuzz/%.run: build/fuzz/%.fuzzer
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=5 -dict=test/fuzz/words.dict \
 	    -artifact_prefix=build/fuzz/$*- build/fuzz/$*-corpus test/fuzz/seeds
 
+# This target loads a whole library, built for it.
+FUZZED_LIBRARY := build/fuzz/library/libchainconc.so
+build/fuzz/shadow.fuzzer: $(FORGER:%.c=build/fuzz/%.o)
+	@$(FUZZ_COMPILE) -fsanitize=fuzzer -rdynamic -o $@ $^ -lsqlite3
+
+build/fuzz/shadow.run: build/fuzz/shadow.fuzzer
+	@$(MAKE) BUILD=$(dir $(FUZZED_LIBRARY)). LIBRARY=$(FUZZED_LIBRARY) CC=clang LINK_CHECK=-Wl,-z,nodelete \
+	    LAPACK='$(LAPACK)' CFLAGS='-O1 -g1 -D__SANITIZE_ADDRESS__ $(SANITIZERS) -fsanitize=fuzzer-no-link'
+	@mkdir -p build/fuzz/shadow-corpus
+	FUZZED_LIBRARY=$(FUZZED_LIBRARY) $< -max_total_time=$(FUZZ_SECONDS) -max_len=67 -len_control=0 \
+	    -timeout=300 -artifact_prefix=build/fuzz/shadow- build/fuzz/shadow-corpus
+
 # How far the analyser explores each function. Its own default, 225000, takes several times as long.
 ANALYSER_NODES ?= 20000
 TIDIED := $(patsubst %,build/lint/%.ok,$(filter %.c,$(C_FILES)))
 lint: $(TIDIED)
+	tclsh test/layers.tcl ext
 	clang-format --dry-run --Werror $(C_FILES)
 	$(BLACK) --check --diff $(PYTHON_FILES)
 	pyflakes3 $(PYTHON_FILES)

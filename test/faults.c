@@ -85,7 +85,8 @@ static const sqlite3_io_methods *real_methods(const sqlite3_file *file) {
 }
 
 static int faulty_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset) {
-    return strikes(READ_OR_WRITE) ? SQLITE_IOERR_READ : real_methods(file)->xRead(file, bytes, size, offset);
+    return strikes(READ_OR_WRITE) ? SQLITE_IOERR_READ
+                                  : real_methods(file)->xRead(file, bytes, size, offset);
 }
 
 static int faulty_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset) {
@@ -226,9 +227,11 @@ static const char *judge(const Trial *trial, const Result *got, const Result *ex
     if (got->code != fault->code && !strstr(got->message, fault->words) &&
         !strstr(got->message, "vtable constructor failed"))
         return "failed for another reason";
-    /* An import has committed by the time the SELECT around it can be interrupted again. */
-    bool came_late = fault->code == SQLITE_INTERRUPT && strstr(trial->sql, "SELECT import") &&
-                     got->database == expected->database;
+    /* SQLite calls the progress handler once more after a statement is done, and an import is done
+     * by the time the SELECT around it can be interrupted again. */
+    bool came_late = got->database == expected->database &&
+                     (fault->place == PROGRESS_HANDLER ||
+                      (fault->place == INTERRUPTION && strstr(trial->sql, "SELECT import")));
     return got->database == trial->database || came_late ? NULL : "failed but changed the database";
 }
 

@@ -1,0 +1,19 @@
+# `tclsh layers.tcl ext` fails if a file includes one of a later layer, so that data flows one way.
+set LAYERS {base read ledger source {measure graph} learn report api hosts}
+
+foreach layer $LAYERS {
+    lappend allowed {*}$layer
+    foreach folder $layer { set may_include($folder) $allowed }
+}
+
+set faults 0
+foreach path [lsort [glob -directory [lindex $argv 0] */*.\[ch\]]] {
+    set channel [open $path]
+    foreach {- folder} [regexp -all -inline -line {^#include "(\w+)/} [read $channel]] {
+        if {$folder in $may_include([file tail [file dirname $path]])} continue
+        puts "$path includes from $folder/, which is a later layer"
+        incr faults
+    }
+    close $channel
+}
+exit [expr {$faults > 0}]
