@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     Reading *reading;
     Context *cx;
+    Units named_units; /* by an option, the layout or the column */
     int64_t rows, times;
     Amounts with_point, with_comma;
     bool has_hex, has_unit, doubts_comma;
@@ -113,6 +114,40 @@ static char decimal_mark(const Survey *survey) {
     return delimiter && delimiter != ',' && survey->doubts_comma ? MARK_UNKNOWN : '.';
 }
 
+static const Amounts *amounts_seen(const Survey *survey) {
+    return decimal_mark(survey) == ',' ? &survey->with_comma : &survey->with_point;
+}
+
+/* Base units are whole, and some row then has at least one token. Nobody has 10^18 tokens. */
+static Units units_of_amounts(const Survey *survey) {
+    const Amounts *amounts = amounts_seen(survey);
+    Units by_name = survey->named_units;
+    if (by_name >= UNITS_BASE) return by_name;
+    int decimals = survey->reading->options->decimals;
+    if (survey->has_hex && !amounts->has_fraction) return UNITS_BASE;
+    bool is_huge = amounts->whole_magnitude > MAX(decimals, ETHER_DECIMALS);
+    if (amounts->has_fraction || survey->has_unit)
+        return is_huge && by_name == UNITS_LIKELY_BASE ? UNITS_BASE : UNITS_TOKEN;
+    if (by_name == UNITS_LIKELY_BASE || is_huge || !decimals) return UNITS_BASE;
+    bool reaches_one_token = amounts->magnitude > decimals;
+    int most_token_digits = reaches_one_token && decimals > 0 ? 6 : 12;
+    if (by_name == UNITS_LIKELY_TOKEN)
+        return amounts->magnitude > most_token_digits ? UNITS_UNKNOWN : UNITS_TOKEN;
+    /* A thousandth of a token will do where that is still 10^15 units. */
+    bool is_large = reaches_one_token || amounts->magnitude > FLOAT_DIGITS;
+    return is_large || !amounts->magnitude ? UNITS_BASE : UNITS_UNKNOWN;
+}
+
+/* Small whole numbers prove nothing: a file may be sorted by amount. */
+static bool doubts_units(const Survey *survey) {
+    const Amounts *amounts = amounts_seen(survey);
+    if (survey->named_units >= UNITS_BASE || survey->has_hex || survey->has_unit ||
+        amounts->has_fraction || !mapping_has(&survey->reading->file.mapping, FIELD_VALUE))
+        return false;
+    bool reaches_one_token = amounts->magnitude > MAX(survey->reading->options->decimals, 0);
+    return !reaches_one_token || units_of_amounts(survey) != UNITS_BASE;
+}
+
 static bool doubts_number(const Survey *survey) {
     return survey->doubtful_number.text && decimal_mark(survey) == MARK_UNKNOWN;
 }
@@ -123,7 +158,7 @@ static bool doubts_date(const Survey *survey) {
 
 static bool is_settled(const Survey *survey) {
     return survey->rows >= SAMPLE_ROWS && !survey->is_mixed && !survey->collects_reverts &&
-           !doubts_number(survey) && !doubts_date(survey);
+           !doubts_number(survey) && !doubts_date(survey) && !doubts_units(survey);
 }
 
 static bool survey_token(Survey *survey, Key token, Cell symbol) {
@@ -199,29 +234,11 @@ static bool refuse_example(const Survey *survey, Example example, const char *do
                 example.text, doubt);
 }
 
-/* Base units are whole, and some row then has at least one token. Nobody has 10^18 tokens. */
-static Units units_of_amounts(const Survey *survey, const Amounts *amounts, Units by_name) {
-    int decimals = survey->reading->options->decimals;
-    if (survey->has_hex && !amounts->has_fraction) return UNITS_BASE;
-    bool is_huge = amounts->whole_magnitude > MAX(decimals, ETHER_DECIMALS);
-    if (amounts->has_fraction || survey->has_unit)
-        return is_huge && by_name == UNITS_LIKELY_BASE ? UNITS_BASE : UNITS_TOKEN;
-    if (by_name == UNITS_LIKELY_BASE || is_huge || !decimals) return UNITS_BASE;
-    bool reaches_one_token = amounts->magnitude > decimals;
-    int most_token_digits = reaches_one_token && decimals > 0 ? 6 : 12;
-    if (by_name == UNITS_LIKELY_TOKEN)
-        return amounts->magnitude > most_token_digits ? UNITS_UNKNOWN : UNITS_TOKEN;
-    /* A thousandth of a token will do where that is still 10^15 units. */
-    bool is_large = reaches_one_token || amounts->magnitude > FLOAT_DIGITS;
-    return is_large || !amounts->magnitude ? UNITS_BASE : UNITS_UNKNOWN;
-}
-
 static bool settle_units(Survey *survey, const Amounts *amounts) {
     Reading *reading = survey->reading;
     const ReadOptions *options = reading->options;
-    Units by_name = mapping_units(&reading->file.mapping);
-    if (options->units) by_name = options->units == GIVEN_BASE_UNITS ? UNITS_BASE : UNITS_TOKEN;
-    reading->units = by_name >= UNITS_BASE ? by_name : units_of_amounts(survey, amounts, by_name);
+    Units by_name = survey->named_units;
+    reading->units = units_of_amounts(survey);
     if (by_name < UNITS_BASE && reading->units == UNITS_BASE && options->decimals > 0 &&
         amounts->magnitude && amounts->magnitude <= FLOAT_DIGITS &&
         (by_name == UNITS_UNKNOWN || amounts->magnitude <= options->decimals))
@@ -259,7 +276,7 @@ static bool settle(Survey *survey) {
                               "'date_order=mdy'");
     NumberStyle *style = &survey->reading->numbers;
     style->mark = decimal_mark(survey);
-    const Amounts *amounts = style->mark == ',' ? &survey->with_comma : &survey->with_point;
+    const Amounts *amounts = amounts_seen(survey);
     if (!settle_units(survey, amounts)) return false;
     settle_rounding(amounts, survey->reading->units, style);
     return true;
@@ -293,13 +310,19 @@ static bool survey_blocks(Survey *survey, TextBlock *block) {
     return false;
 }
 
+static Units named_units(const Reading *reading) {
+    int given = reading->options->units;
+    if (!given) return mapping_units(&reading->file.mapping);
+    return given == GIVEN_BASE_UNITS ? UNITS_BASE : UNITS_TOKEN;
+}
+
 bool survey_file(Reading *reading) {
     RecordFile *file = &reading->file;
     Context *cx = context_child(file->cx);
     TextBlock block;
     if (!cx || !record_file_new_block(cx, file, &block) || !record_file_rewind(file, false))
         return false;
-    Survey survey = {reading, cx, .tokens.cx = cx,
+    Survey survey = {reading, cx, named_units(reading), .tokens.cx = cx,
                      .collects_reverts = mapping_has(&file->mapping, FIELD_TRACE_PATH)};
     bool saw_all = survey_blocks(&survey, &block);
     /* A fault in the text is left to the conversion, which may find an earlier one, unless it has
