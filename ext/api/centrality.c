@@ -12,15 +12,13 @@ static void list_scores(Call *call, const Structure *structure, const double *sc
 }
 
 static void run_pagerank(Call *call) {
-    const GraphCall *graph = graph_open(call, weight_parts(call));
+    const GraphCall *graph = graph_open_weighted(call);
     if (!graph) return;
     const Structure *structure = &graph->structure;
-    const double *weights = graph_weights(call, structure);
-    if (failed(call->cx)) return;
     Text notes = {.cx = call->cx};
     list_scores(call, structure,
-                pagerank(call->cx, &structure->graph, weights, argument_real(call, "damping"),
-                         argument_real(call, "tolerance")),
+                pagerank(call->cx, &structure->graph, structure->weights,
+                         argument_real(call, "damping"), argument_real(call, "tolerance")),
                 &notes);
 }
 

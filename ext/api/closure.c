@@ -62,7 +62,7 @@ static Graph *read_graph(sqlite3_context *sql, int count, sqlite3_value **values
     if (!call) return NULL;
     Graph *graph = NEW(call->cx, Graph, 1);
     Flow *flow = graph && call_bind(call, ARGUMENTS, count, values) ? flow_open(call, 0) : NULL;
-    if (flow && flow_build(flow, EDGE_LOOKUP)) {
+    if (flow && flow_build(flow, 0)) {
         *graph = (Graph){call, .references = 1};
         closure_init(&graph->closure, flow);
         for (int i = 0; i < MOST_ARGUMENTS; i++)

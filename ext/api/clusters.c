@@ -123,8 +123,8 @@ static void recirculating_clusters(Call *call) {
     Text notes = {.cx = call->cx};
     LinkRule rule;
     Components candidates;
-    if (!flow || !flow_build(flow, EDGE_COUNTS | EDGE_LOOKUP) ||
-        !choose_rule(call, flow, &rule, &notes) || !closure_init(&screen.closure, flow) ||
+    if (!flow || !flow_build(flow, EDGE_COUNTS) || !choose_rule(call, flow, &rule, &notes) ||
+        !closure_init(&screen.closure, flow) ||
         !closure_candidates(&screen.closure, &rule, &candidates) ||
         !score_candidates(call, &screen, &candidates))
         return;

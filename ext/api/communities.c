@@ -75,15 +75,14 @@ static void read_modularity(sqlite3_context *sql, const void *communities, size_
 }
 
 static void graph_communities(Call *call) {
-    const GraphCall *graph = graph_open(call, weight_parts(call));
+    const GraphCall *graph = graph_open_weighted(call);
     if (!graph) return;
     const Structure *structure = &graph->structure;
-    const double *weights = graph_weights(call, structure);
     CommunityOptions options = {argument_is(call, "method", "leiden"),
                                 argument_real(call, "resolution"), argument_integer(call, "seed")};
     Communities *found = NEW(call->cx, Communities, 1);
     if (failed(call->cx) ||
-        !find_communities(call->cx, &structure->graph, weights, &options, found))
+        !find_communities(call->cx, &structure->graph, structure->weights, &options, found))
         return;
     list_members(call, "community", (Grouping){structure, found->of, .count = found->count});
     result_computed(call, "modularity", read_modularity, found);

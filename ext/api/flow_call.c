@@ -51,7 +51,7 @@ static bool start_everywhere(Context *cx, const Flow *flow, Start *start) {
     if (!addresses) return false;
     for (uint32_t i = 0; flow->keeps_exits && i < count; i++)
         if (flow->inside[addresses[i]]) addresses[kept++] = addresses[i];
-    *start = (Start){flow->keeps_exits ? kept : count, addresses, NULL};
+    *start = (Start){flow->keeps_exits ? kept : count, addresses, .is_closed = !flow->keeps_exits};
     return true;
 }
 
@@ -77,7 +77,7 @@ bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes) {
     if (!text) return start_everywhere(call->cx, flow, start);
     const AddressSet *set = source_address_set(flow->source, "start", text);
     if (!set || !check_seeds(call, set, notes)) return false;
-    *start = (Start){set->count, set->ids, NULL};
+    *start = (Start){set->count, .states = set->ids};
     if (!set->weights) return true;
 
     uint32_t count = 0, *seeds = NEW(call->cx, uint32_t, set->count);
@@ -89,6 +89,6 @@ bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes) {
         weights[count] = set->weights[i];
         count += set->weights[i] > 0;
     }
-    *start = (Start){count, seeds, weights};
+    *start = (Start){count, seeds, .weights = weights};
     return count || fail(call->cx, "no address in start has a positive weight");
 }

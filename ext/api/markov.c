@@ -43,8 +43,7 @@ static Model *open_model(Call *call, bool second_order) {
         return NULL;
     }
     Flow *flow = model->flow = flow_open(call, ordered ? TIMELINE_COLUMNS : 0);
-    if (!flow || !flow_build(flow, ordered ? EDGE_LOOKUP : 0) ||
-        !flow_start(call, flow, &model->start, &model->notes))
+    if (!flow || !flow_build(flow, 0) || !flow_start(call, flow, &model->start, &model->notes))
         return NULL;
     if (argument_given(call, "start")) note_idle_seeds(model);
     if (!second_order) return model;

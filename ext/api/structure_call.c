@@ -33,12 +33,15 @@ GraphCall *graph_select(Call *call, unsigned parts, unsigned columns) {
     return graph;
 }
 
-GraphCall *graph_open(Call *call, unsigned parts) {
-    GraphCall *graph = graph_select(call, parts, 0);
+static GraphCall *with_structure(Call *call, GraphCall *graph) {
     return graph && structure_build(call->cx, graph->source, &graph->selection, &graph->options,
                                     &graph->structure)
                ? graph
                : NULL;
+}
+
+GraphCall *graph_open(Call *call, unsigned parts) {
+    return with_structure(call, graph_select(call, parts, 0));
 }
 
 double *graph_balances(Call *call, const GraphCall *graph, const char **note) {
@@ -62,16 +65,11 @@ void result_nodes(Call *call, const Structure *structure) {
     result_ids(call, "address", structure->ids);
 }
 
-unsigned weight_parts(const Call *call) {
-    if (argument_is(call, "weight", "amount")) return EDGE_SUMS;
-    return argument_is(call, "weight", "count") ? EDGE_COUNTS : 0;
-}
-
-const double *graph_weights(Call *call, const Structure *structure) {
-    unsigned parts = weight_parts(call);
-    if (!parts ||
-        (parts == EDGE_SUMS && !source_require(call->source, WITH_VALUE, "weight = 'amount'")))
+GraphCall *graph_open_weighted(Call *call) {
+    bool by_amount = argument_is(call, "weight", "amount");
+    unsigned tally = by_amount ? EDGE_SUMS : argument_is(call, "weight", "count") ? EDGE_COUNTS : 0;
+    GraphCall *graph = graph_select(call, EDGE_WEIGHTS(tally), 0);
+    if (graph && by_amount && !source_require(graph->source, WITH_VALUE, "weight = 'amount'"))
         return NULL;
-    Edges edges = {structure->graph, structure->limbs, .counts = structure->counts};
-    return edge_weights(call->cx, &edges, parts == EDGE_SUMS ? structure->values : NULL);
+    return with_structure(call, graph);
 }

@@ -20,17 +20,14 @@ typedef struct {
 GraphCall *graph_select(Call *call, unsigned parts, unsigned columns);
 /* graph_select, then builds the structure. NULL on failure. */
 GraphCall *graph_open(Call *call, unsigned parts);
+/* The same with the weights that the argument `weight` names; they are NULL for `none`. */
+GraphCall *graph_open_weighted(Call *call);
 /* By node, in tokens, at `until`, as `balances` says. NULL on failure, and also when the data
  * cannot give balances: then the call has not failed, and `*note` names the cause and remedy.
  * Otherwise `*note` is what could mislead, or NULL. */
 double *graph_balances(Call *call, const GraphCall *graph, const char **note);
 /* Gives the result one row for each node, and its `address` column. */
 void result_nodes(Call *call, const Structure *structure);
-
-/* By edge, as the argument `weight` says: NULL for `none`, and on failure. */
-const double *graph_weights(Call *call, const Structure *structure);
-/* The EDGE_ flags that graph_weights needs. */
-unsigned weight_parts(const Call *call);
 
 #define TOP_N_ARGUMENT                                                                             \
     {                                                                                              \

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t count;
     const uint32_t *states; /* distinct */
     const double *weights;  /* positive; NULL if equal */
+    bool is_closed;         /* known to reach no other states */
 } Start;
 
 /* Leaves out the edges of weight zero. May share the arrays that it is given. */

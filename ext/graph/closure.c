@@ -6,7 +6,7 @@ bool closure_init(Closure *closure, const Flow *flow) {
     *closure = (Closure){
         .flow = flow, .sent = NEW(cx, double, count), .marks = NEW_ZEROED(cx, bool, count)};
     memory_free(digraph_linked_nodes(cx, &flow->edges.graph, &closure->address_count));
-    if (failed(cx)) return false;
+    if (failed(cx) || !edge_index_build(cx, &flow->edges.graph, &closure->index)) return false;
     for (uint32_t address = 0; address < count; address++) {
         closure->sent[address] = chain_row_total(&flow->chain, address);
         closure->sender_count += closure->sent[address] > 0;
@@ -25,8 +25,8 @@ static double weight_to_members(const Closure *closure, uint32_t sender, const u
         return weight;
     }
     for (uint32_t i = 0; i < size; i++) {
-        uint32_t edge = edges_find(&flow->edges, sender, members[i]);
-        if (edge != NO_ID) weight += flow->weights[edge];
+        uint32_t edge = edge_index_find(&closure->index, sender, members[i]);
+        if (edge != NO_ID) weight += flow->edges.weights[edge];
     }
     return MIN(weight, closure->sent[sender]); /* which was added up in another order */
 }
@@ -56,10 +56,10 @@ static bool is_link(const Closure *closure, const LinkRule *rule, uint32_t from,
     uint32_t to = edges->graph.target[edge];
     if (edges->counts[edge] < rule->min_count || closure->sent[to] == 0) return false;
     if (rule->eligible && !(rule->eligible[from] && rule->eligible[to])) return false;
-    double weight = closure->flow->weights[edge];
+    double weight = closure->flow->edges.weights[edge];
     if (weight == 0 || weight / closure->sent[from] < rule->min_probability) return false;
     if (!rule->mutual) return true;
-    uint32_t back = edges_find(edges, to, from);
+    uint32_t back = edge_index_find(&closure->index, to, from);
     return back != NO_ID && edges->counts[back] >= rule->min_count;
 }
 

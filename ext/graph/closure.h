@@ -2,10 +2,12 @@
 #pragma once
 
 #include "graph/components.h"
+#include "graph/edge_index.h"
 #include "graph/flow.h"
 
 typedef struct {
-    const Flow *flow;       /* built with EDGE_LOOKUP */
+    const Flow *flow;
+    EdgeIndex index;
     uint32_t address_count; /* those with an edge */
     uint32_t sender_count;
     double *sent; /* by address: the total weight of its row */

@@ -1,154 +1,350 @@
+/* Rows are dealt into heaps by their sender as they are read. Each heap is then put in order of
+ * sender within the cache, where a mark on each recipient shows whether a pair is new. */
 #include "graph/edges.h"
 
-#include "base/parallel.h"
+#include "base/cpu.h"
+#include "graph/pages.h"
+#include "graph/ranges.h"
 
-/* One figure for each pair, by its number. */
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    RUN_BITS = 3, /* neighbouring ids share a heap, but the early ones, often hubs, are spread */
+    ROWS_PER_HEAP = 1 << 13,
+    MAX_HEAP_BITS = 10,
+    FULL_HEAP = 1 << 18, /* so many rows are summed before more are read */
+    MAX_LANES = 8,       /* each has a mark for every address */
+};
+
+/* A record begins with a key: the recipient, above it the sender's number in the heap, and this. */
+#define SUMMED (1ULL << 63)
+
+/* A record's words. Offsets are 0 for what it lacks. */
 typedef struct {
-    int width; /* in words; 0 if it is not kept */
-    uint64_t *words, *by_edge;
-    size_t capacity;
-} Tally;
-
-enum { COUNTS, SUMS, LASTS, TALLIES };
-enum { PAIRS_PER_TASK = 1 << 16 };
+    int size, count, sum, last;
+} Layout;
 
 typedef struct {
-    Context *scratch;
+    PageList rows, pairs; /* the pairs come from earlier rows, and are in order of sender */
+} Heap;
+
+/* One thread's room. */
+typedef struct {
+    PagePool pool;
+    uint32_t *marks; /* by recipient: the rank of the latest pair that ends there */
+    uint32_t ranked; /* pairs so far, in all its heaps */
+    uint32_t *starts;
+    const uint64_t **order;
+    uint64_t *pairs;
+    size_t capacity; /* of those two */
+} Lane;
+
+struct EdgeSummer {
+    Context *cx, *scratch;
+    uint32_t id_count, senders_per_heap;
+    int limbs, heap_bits;
+    unsigned parts;
+    Layout row, pair;
+    Heap *heaps;
+    atomic_uint next_heap;
+    Lane lanes[MAX_LANES];
     Edges *edges;
-    Tally tallies[TALLIES];
-} Builder;
+};
+
+static unsigned tallies_of(unsigned parts) {
+    return (parts | parts / EDGE_WEIGHTS(1)) & EDGE_TALLIES;
+}
 
 unsigned edge_columns(unsigned parts) {
-    return (parts & EDGE_COUNTS ? WITH_COUNT : 0) |
-           (parts & (EDGE_SUMS | EDGE_LASTS) ? WITH_VALUE : 0);
+    unsigned tallies = tallies_of(parts);
+    return (tallies & EDGE_COUNTS ? WITH_COUNT : 0) |
+           (tallies & (EDGE_SUMS | EDGE_LASTS) ? WITH_VALUE : 0);
 }
 
-static bool extend_tallies(Builder *builder, size_t old_count, size_t count, size_t room) {
-    for (Tally *tally = builder->tallies; tally < builder->tallies + TALLIES; tally++) {
-        size_t width = tally->width;
-        if (!width) continue;
-        if (!RESERVE(builder->scratch, tally->words, tally->capacity, room * width)) return false;
-        memset(tally->words + old_count * width, 0, (count - old_count) * width * sizeof(uint64_t));
+static Layout lay_out(unsigned tallies, int limbs) {
+    Layout layout = {.size = 1};
+    if (tallies & EDGE_COUNTS) layout.count = layout.size++;
+    if (tallies & EDGE_SUMS) layout.sum = (layout.size += limbs) - limbs;
+    if (tallies & EDGE_LASTS) layout.last = (layout.size += limbs) - limbs;
+    return layout;
+}
+
+static inline uint32_t heap_of(uint32_t id, int heap_bits) {
+    return id >> RUN_BITS & ((1U << heap_bits) - 1);
+}
+
+static inline uint64_t key_of(uint32_t from, uint32_t to, int heap_bits) {
+    uint64_t sender = from >> RUN_BITS >> heap_bits << RUN_BITS | (from & ((1U << RUN_BITS) - 1));
+    return sender << 32 | to;
+}
+
+static inline uint32_t sender_of(uint64_t key) {
+    return (key & ~SUMMED) >> 32;
+}
+
+static inline uint32_t id_of(uint32_t heap, uint32_t sender, int heap_bits) {
+    return (sender >> RUN_BITS << heap_bits | heap) << RUN_BITS | (sender & ((1U << RUN_BITS) - 1));
+}
+
+EdgeSummer *edges_begin(Context *cx, uint32_t id_count, size_t rows, int limbs, unsigned parts) {
+    Context *scratch = context_child(cx);
+    EdgeSummer *summer = scratch ? NEW(scratch, EdgeSummer, 1) : NULL;
+    if (!summer) return NULL;
+    int bits = 0;
+    while (bits < MAX_HEAP_BITS && rows / ROWS_PER_HEAP >> bits > 1) bits++;
+    *summer = (EdgeSummer){cx,
+                           scratch,
+                           id_count,
+                           ((id_count >> RUN_BITS >> bits) + 1) << RUN_BITS,
+                           limbs,
+                           bits,
+                           parts,
+                           .pair = lay_out(tallies_of(parts), limbs),
+                           .heaps = NEW_ZEROED(scratch, Heap, (size_t)1 << bits)};
+    for (int i = 0; i < MAX_LANES; i++) summer->lanes[i].pool.cx = scratch;
+    return summer->heaps ? summer : NULL;
+}
+
+static bool prepare_lane(const EdgeSummer *summer, Lane *lane, size_t records) {
+    Context *cx = summer->scratch;
+    if (!lane->marks) {
+        lane->marks = NEW_ZEROED(cx, uint32_t, summer->id_count);
+        lane->starts = NEW(cx, uint32_t, summer->senders_per_heap);
+    } else if (lane->ranked >= UINT32_MAX - records) {
+        memset(lane->marks, 0, summer->id_count * sizeof *lane->marks);
+        lane->ranked = 0;
     }
-    return true;
+    if (records > lane->capacity) {
+        memory_free((void *)lane->order);
+        memory_free(lane->pairs);
+        lane->capacity = records + MIN(records / 2, FULL_HEAP);
+        lane->order = NEW(cx, const uint64_t *, lane->capacity);
+        lane->pairs = NEW(cx, uint64_t, (lane->capacity + 1) * summer->pair.size);
+    }
+    return !failed(cx);
 }
 
-static void add_batch(void *arg, const Transfers *batch) {
-    Builder *builder = arg;
-    PairTable *pairs = &builder->edges->pairs;
-    uint32_t pair[MAX_BATCH], old_count = pairs->count;
-    size_t size = batch->size;
-    if (!pair_table_add(pairs, batch->from, batch->to, size, pair) ||
-        !extend_tallies(builder, old_count, pairs->count, pairs->capacity))
-        return;
-    int limbs = builder->edges->limbs;
-    uint64_t *counts = builder->tallies[COUNTS].words, *sums = builder->tallies[SUMS].words,
-             *lasts = builder->tallies[LASTS].words;
-    for (size_t i = 0; counts && i < size; i++)
-        counts[pair[i]] += batch->count ? batch->count[i] : 1;
-    for (size_t i = 0; sums && i < size; i++)
-        sum_add(sums + (size_t)pair[i] * limbs, batch->value + i * limbs, limbs);
-    for (size_t i = 0; lasts && i < size; i++)
-        sum_copy(lasts + (size_t)pair[i] * limbs, batch->value + i * limbs, limbs);
+/* Moves each record's start on by one and, if given `order`, first lists the record there. */
+ALWAYS_INLINE void place_records(const PageList *list, size_t size, uint32_t *starts,
+                                 const uint64_t **order) {
+    for (const Page *page = pages_close(list); page; page = page->next) {
+        const char *next = page->next ? (const char *)page->next : (const char *)page;
+        for (size_t word = 0, end = page->size; word < end; word += size) {
+            __builtin_prefetch(next + word * sizeof *page->words);
+            uint32_t place = starts[sender_of(page->words[word])]++;
+            if (order) order[place] = page->words + word;
+        }
+    }
 }
 
-static void move_to_edges(void *arg, size_t task, int worker) {
+/* Stable, so that a pair's last row comes last. */
+static void order_by_sender(const EdgeSummer *summer, const Heap *heap, Lane *lane) {
+    uint32_t count = summer->senders_per_heap;
+    uint32_t *starts = memset(lane->starts, 0, count * sizeof *starts);
+    const uint64_t **order = lane->order;
+    place_records(&heap->pairs, summer->pair.size, starts, NULL);
+    place_records(&heap->rows, summer->row.size, starts, NULL);
+    for (uint32_t sender = 0, total = 0; sender < count; sender++) {
+        uint32_t size = starts[sender];
+        starts[sender] = total;
+        total += size;
+    }
+    place_records(&heap->pairs, summer->pair.size, starts, order);
+    place_records(&heap->rows, summer->row.size, starts, order);
+}
+
+ALWAYS_INLINE void tally(uint64_t *pair, Layout to, const uint64_t *record, Layout from,
+                         int limbs) {
+    if (to.count) pair[to.count] += from.count ? record[from.count] : 1;
+    if (to.sum) sum_add(pair + to.sum, record + from.sum, limbs);
+    if (to.last) sum_copy(pair + to.last, record + from.last, limbs);
+}
+
+/* Sums the ordered records into the lane's pairs, and returns how many those are. Whether a pair is
+ * new cannot be predicted, so nothing branches on it. */
+ALWAYS_INLINE size_t merge_records(Context *cx, Lane *lane, size_t count, Layout row, Layout layout,
+                                   int limbs) {
+    const uint64_t *const *order = lane->order;
+    uint64_t *pairs = lane->pairs;
+    uint32_t *marks = lane->marks, base = lane->ranked, ranked = base, before = base, sender = 0;
+    for (size_t i = 0; i < count && still_going(cx, i); i++) {
+        if (i + 2 * PREFETCH_ROWS < count) {
+            __builtin_prefetch(order[i + 2 * PREFETCH_ROWS]);
+            __builtin_prefetch(&marks[(uint32_t)*order[i + PREFETCH_ROWS]], 1);
+        }
+        const uint64_t *record = order[i];
+        uint64_t key = *record, *unused = pairs + (size_t)(ranked - base) * layout.size;
+        unused[0] = key | SUMMED;
+        if (layout.count) unused[layout.count] = 0;
+        if (layout.sum) sum_clear(unused + layout.sum, limbs);
+        before = MAX(before, ranked & -(uint32_t)(sender_of(key) != sender));
+        sender = sender_of(key);
+        uint32_t mark = marks[(uint32_t)key], is_new = mark <= before;
+        ranked += is_new;
+        marks[(uint32_t)key] = mark = MAX(mark, ranked & -is_new);
+        uint64_t *pair = pairs + (size_t)(mark - 1 - base) * layout.size;
+        if (__builtin_expect(key >= SUMMED, 0))
+            tally(pair, layout, record, layout, limbs);
+        else
+            tally(pair, layout, record, row, limbs);
+    }
+    lane->ranked = ranked;
+    return ranked - base;
+}
+
+/* Calls an inline function whose last arguments are the layouts of rows and pairs and the width,
+ * with constants for the common ones. */
+#define WITH_LAYOUTS(summer, function, ...)                                                        \
+    ((summer)->row.size == 1 && (summer)->pair.size == 1                                           \
+         ? function(__VA_ARGS__, (Layout){.size = 1}, (Layout){.size = 1}, 0)                      \
+     : (summer)->row.size == 1                                                                     \
+         ? function(__VA_ARGS__, (Layout){.size = 1}, (Layout){2, .count = 1}, 0)                  \
+     : (summer)->pair.size == 1 + NARROW_LIMBS && (summer)->pair.sum                               \
+         ? function(__VA_ARGS__, (Layout){3, .sum = 1}, (Layout){3, .sum = 1}, NARROW_LIMBS)       \
+         : function(__VA_ARGS__, (summer)->row, (summer)->pair, (summer)->limbs))
+
+/* Turns the heap's rows into pairs. */
+static bool sum_heap(const EdgeSummer *summer, Heap *heap, Lane *lane) {
+    size_t records = heap->pairs.count + heap->rows.count, size = summer->pair.size;
+    if (!heap->rows.count) return true;
+    if (!prepare_lane(summer, lane, records)) return false;
+    order_by_sender(summer, heap, lane);
+    size_t count = WITH_LAYOUTS(summer, merge_records, summer->cx, lane, records);
+    pages_release(&heap->pairs, &lane->pool);
+    pages_release(&heap->rows, &lane->pool);
+    for (size_t done = 0, most = PAGE_WORDS / size; done < count; done += most) {
+        size_t words = MIN(most, count - done) * size;
+        uint64_t *room = pages_add(&heap->pairs, &lane->pool, words);
+        if (!room) return false;
+        memcpy(room, lane->pairs + done * size, words * sizeof *room);
+    }
+    heap->pairs.count = count;
+    return keep_going(summer->cx);
+}
+
+ALWAYS_INLINE void deal_rows(EdgeSummer *summer, Transfers batch, Layout row, Layout pair,
+                             int limbs) {
+    (void)pair;
+    Heap *heaps = summer->heaps;
+    int heap_bits = summer->heap_bits;
+    for (size_t i = 0; i < batch.size; i++) {
+        PageList *rows = &heaps[heap_of(batch.from[i], heap_bits)].rows;
+        uint64_t *record = pages_add(rows, &summer->lanes->pool, row.size);
+        if (!record) return;
+        __builtin_prefetch(record + 8 + row.size, 1);
+        record[0] = key_of(batch.from[i], batch.to[i], heap_bits);
+        if (row.count) record[row.count] = batch.count[i];
+        if (row.sum) sum_copy(record + row.sum, batch.value + i * limbs, limbs);
+    }
+}
+
+void edges_add(void *arg, const Transfers *batch) {
+    EdgeSummer *summer = arg;
+    bool counted = summer->pair.count && batch->count;
+    bool valued = summer->pair.sum || summer->pair.last;
+    summer->row = lay_out((counted ? EDGE_COUNTS : 0) | (valued ? EDGE_SUMS : 0), summer->limbs);
+    summer->row.last = summer->row.sum;
+    WITH_LAYOUTS(summer, deal_rows, summer, *batch);
+    /* The heaps take turns, as looking at them all would cost as much as the batch. */
+    for (int turn = 0; turn < 16; turn++) {
+        Heap *heap = &summer->heaps[summer->next_heap++ & ((1U << summer->heap_bits) - 1)];
+        if (heap->rows.count >= MAX(FULL_HEAP, 4 * heap->pairs.count) && !failed(summer->cx))
+            sum_heap(summer, heap, summer->lanes);
+    }
+}
+
+/* Leaves each sender's number of edges one place after it in `first`. */
+static void sum_heaps(void *arg, size_t task, int worker) {
     (void)worker;
-    const Builder *builder = arg;
-    const uint32_t *edge = builder->edges->edge_of_pair;
-    size_t begin = task * PAIRS_PER_TASK;
-    size_t end = MIN(begin + PAIRS_PER_TASK, builder->edges->pairs.count);
-    for (const Tally *tally = builder->tallies; tally < builder->tallies + TALLIES; tally++) {
-        int width = tally->width;
-        for (size_t pair = begin; width == 1 && pair < end; pair++)
-            tally->by_edge[edge[pair]] = tally->words[pair];
-        for (size_t pair = begin; width > 1 && pair < end; pair++)
-            sum_copy(tally->by_edge + (size_t)edge[pair] * width, tally->words + pair * width,
-                     width);
+    EdgeSummer *summer = arg;
+    Lane *lane = &summer->lanes[task];
+    uint32_t *degrees = summer->edges->graph.first + 1;
+    size_t size = summer->pair.size;
+    int bits = summer->heap_bits;
+    for (uint32_t number; (number = summer->next_heap++) >> bits == 0;) {
+        Heap *heap = &summer->heaps[number];
+        if (!sum_heap(summer, heap, lane)) return;
+        for (const Page *page = pages_close(&heap->pairs); page; page = page->next)
+            for (size_t word = 0, end = page->size; word < end; word += size)
+                degrees[id_of(number, sender_of(page->words[word]), bits)]++;
     }
 }
 
-static bool group_by_sender(Context *cx, Builder *builder, uint32_t address_count) {
-    Edges *edges = builder->edges;
-    const PairTable *pairs = &edges->pairs;
-    edges->edge_of_pair =
-        digraph_build(cx, address_count, pairs->count, pairs->from, pairs->to, &edges->graph);
-    for (Tally *tally = builder->tallies; tally < builder->tallies + TALLIES; tally++)
-        if (tally->width) tally->by_edge = NEW(cx, uint64_t, (size_t)pairs->count * tally->width);
-    edges->counts = (int64_t *)builder->tallies[COUNTS].by_edge;
-    edges->sums = builder->tallies[SUMS].by_edge;
-    edges->lasts = builder->tallies[LASTS].by_edge;
-    size_t tasks = ((size_t)pairs->count + PAIRS_PER_TASK - 1) / PAIRS_PER_TASK;
-    return !failed(cx) && parallel_for(cx, tasks, move_to_edges, builder);
+static inline void write_edge(const Edges *edges, size_t edge, const uint64_t *pair, Layout layout,
+                              unsigned weighed) {
+    int limbs = edges->limbs;
+    edges->graph.target[edge] = (uint32_t)pair[0];
+    if (edges->counts) edges->counts[edge] = (int64_t)pair[layout.count];
+    if (edges->sums) sum_copy(edges->sums + edge * limbs, pair + layout.sum, limbs);
+    if (edges->lasts) sum_copy(edges->lasts + edge * limbs, pair + layout.last, limbs);
+    if (weighed == EDGE_COUNTS)
+        edges->weights[edge] = (double)(int64_t)pair[layout.count];
+    else if (weighed)
+        edges->weights[edge] =
+            sum_to_double(pair + (weighed == EDGE_SUMS ? layout.sum : layout.last), limbs);
 }
 
-static bool prepare(Builder *builder, Context *cx, unsigned parts, uint32_t id_count, size_t rows) {
-    Edges *edges = builder->edges;
-    builder->scratch = context_child(cx);
-    builder->tallies[COUNTS].width = parts & EDGE_COUNTS ? 1 : 0;
-    builder->tallies[SUMS].width = parts & EDGE_SUMS ? edges->limbs : 0;
-    builder->tallies[LASTS].width = parts & EDGE_LASTS ? edges->limbs : 0;
-    return builder->scratch &&
-           pair_table_init(&edges->pairs, parts & EDGE_LOOKUP ? cx : builder->scratch, id_count,
-                           MIN(rows, 2 * (size_t)id_count));
+static void write_edges(void *arg, size_t task, int worker) {
+    (void)worker;
+    const EdgeSummer *summer = arg;
+    const Edges edges = *summer->edges;
+    const Layout layout = summer->pair;
+    int bits = summer->heap_bits;
+    unsigned weighed = summer->parts / EDGE_WEIGHTS(1);
+    uint32_t edge = 0, previous = NO_ID;
+    for (const Page *page = pages_close(&summer->heaps[task].pairs); page; page = page->next) {
+        const char *next = page->next ? (const char *)page->next : (const char *)page;
+        for (size_t word = 0, end = page->size; word < end; word += layout.size) {
+            __builtin_prefetch(next + word * sizeof *page->words);
+            uint32_t id = id_of(task, sender_of(page->words[word]), bits);
+            uint32_t same = -(uint32_t)(id == previous);
+            edge = ((edge + 1) & same) | (edges.graph.first[id] & ~same);
+            previous = id;
+            write_edge(&edges, edge, page->words + word, layout, weighed);
+        }
+    }
 }
 
-static bool finish(Builder *builder, Context *cx, unsigned parts, uint32_t id_count) {
-    Edges *edges = builder->edges;
-    bool ok = !failed(cx) && group_by_sender(cx, builder, id_count);
-    if (!(parts & EDGE_LOOKUP)) edges_drop_lookup(edges);
-    context_free(builder->scratch);
-    return ok;
+static bool allocate_edges(const EdgeSummer *summer, Edges *edges) {
+    Context *cx = summer->cx;
+    size_t count = 0;
+    for (size_t heap = 0; heap >> summer->heap_bits == 0; heap++)
+        count += summer->heaps[heap].pairs.count;
+    if (count > MAX_EDGES)
+        return fail(cx,
+                    "the graph has %,lld edges, and the limit is %,d; set since, until or "
+                    "min_amount",
+                    (long long)count, MAX_EDGES);
+    uint32_t *first = edges->graph.first;
+    for (uint32_t id = 0; id < summer->id_count; id++) first[id + 1] += first[id];
+    edges->graph.edge_count = count;
+    edges->graph.target = NEW(cx, uint32_t, count);
+    if (summer->parts & EDGE_COUNTS) edges->counts = NEW(cx, int64_t, count);
+    if (summer->parts & EDGE_SUMS) edges->sums = NEW(cx, uint64_t, count * edges->limbs);
+    if (summer->parts & EDGE_LASTS) edges->lasts = NEW(cx, uint64_t, count * edges->limbs);
+    if (summer->parts > EDGE_TALLIES) edges->weights = NEW(cx, double, count);
+    return !failed(cx);
+}
+
+bool edges_end(EdgeSummer *summer, Edges *edges) {
+    Context *cx = summer->cx;
+    size_t heaps = (size_t)1 << summer->heap_bits;
+    size_t lanes = MIN(MIN((size_t)thread_count(cx), MAX_LANES), heaps);
+    uint32_t *first = NEW_ZEROED(cx, uint32_t, (size_t)summer->id_count + 1);
+    *edges = (Edges){{summer->id_count, .first = first}, .limbs = summer->limbs};
+    summer->edges = edges;
+    summer->next_heap = 0;
+    bool done = !failed(cx) && parallel_for(cx, lanes, sum_heaps, summer) &&
+                allocate_edges(summer, edges) && parallel_for(cx, heaps, write_edges, summer);
+    context_free(summer->scratch);
+    return done;
 }
 
 bool edges_build(Context *cx, Source *source, const Selection *selection, unsigned parts,
                  Edges *edges) {
-    *edges = (Edges){.limbs = source->limbs};
-    Builder builder = {.edges = edges};
-    if (!prepare(&builder, cx, parts, source->address_count, (size_t)source->rows)) return false;
-    source_scan(source, selection, edge_columns(parts), add_batch, &builder);
-    return finish(&builder, cx, parts, source->address_count);
-}
-
-bool edges_of_transfers(Context *cx, const Transfers *transfers, uint32_t id_count, int limbs,
-                        unsigned parts, Edges *edges) {
-    *edges = (Edges){.limbs = limbs};
-    Builder builder = {.edges = edges};
-    if (!prepare(&builder, cx, parts, id_count, transfers->size)) return false;
-    for (size_t row = 0; row < transfers->size && keep_going(cx); row += MAX_BATCH) {
-        Transfers batch = {MIN(transfers->size - row, MAX_BATCH), transfers->from + row,
-                           transfers->to + row,
-                           .value = transfers->value ? transfers->value + row * limbs : NULL,
-                           .count = transfers->count ? transfers->count + row : NULL};
-        add_batch(&builder, &batch);
-    }
-    return finish(&builder, cx, parts, id_count);
-}
-
-void edges_drop_lookup(Edges *edges) {
-    pair_table_close(&edges->pairs);
-    memory_free(edges->pairs.from);
-    memory_free(edges->pairs.to);
-    memory_free(edges->edge_of_pair);
-    edges->pairs = (PairTable){0};
-    edges->edge_of_pair = NULL;
-}
-
-uint32_t edges_find(const Edges *edges, uint32_t from, uint32_t to) {
-    uint32_t pair = pair_table_find(&edges->pairs, from, to);
-    return pair == NO_ID ? NO_ID : edges->edge_of_pair[pair];
-}
-
-void edges_of_batch(const Edges *edges, const Transfers *batch, uint32_t numbers[MAX_BATCH]) {
-    pair_table_find_all(&edges->pairs, batch->from, batch->to, batch->size, numbers);
-    for (size_t i = 0; i < batch->size; i++) numbers[i] = edges->edge_of_pair[numbers[i]];
-}
-
-double *edge_weights(Context *cx, const Edges *edges, const uint64_t *values) {
-    size_t count = edges->graph.edge_count;
-    double *weights = NEW(cx, double, count);
-    for (size_t edge = 0; weights && edge < count; edge++)
-        weights[edge] = values ? sum_to_double(values + edge * edges->limbs, edges->limbs)
-                               : (double)edges->counts[edge];
-    return weights;
+    EdgeSummer *summer =
+        edges_begin(cx, source->address_count, (size_t)source->rows, source->limbs, parts);
+    if (summer) source_scan(source, selection, edge_columns(parts), edges_add, summer);
+    return summer && edges_end(summer, edges);
 }

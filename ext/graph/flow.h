@@ -12,9 +12,8 @@ typedef struct {
     bool keeps_exits;   /* transfers that leave that set count, and end there */
     bool by_amount;
     /* These are set by flow_build. */
-    Edges edges;
-    const double *weights; /* by edge; unlike the chain's, some may be zero */
-    Chain chain;           /* its states are address ids */
+    Edges edges; /* unlike the chain's, some of its weights may be zero */
+    Chain chain; /* its states are address ids */
 } Flow;
 
 /* `parts` are the EDGE_ flags that the caller needs itself. */

@@ -1,12 +1,8 @@
 #include "graph/krylov.h"
 
-#include "base/cpu.h"
-#include "base/random.h"
-
 #include <math.h>
 #include <string.h>
 
-enum { LANES = 8 };
 #define LEAST_PIVOT 1e-12 /* a smaller one is mostly rounding */
 
 bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience) {
@@ -17,14 +13,10 @@ bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience) {
     k->inward_weights = NEW(cx, double, graph->edge_count);
     k->middle = NEW(cx, uint32_t, k->size);
     k->balance = NEW(cx, Precise, k->size);
-    double **vectors[] = {&k->residual,  &k->units,           &k->correction,     &k->shadow,
-                          &k->direction, &k->direction_image, &k->residual_image, &k->spare,
-                          &k->pivots,    &k->inverses};
+    double **vectors[] = {&k->units, &k->spare, &k->pivots, &k->inverses};
     for (size_t i = 0; i < COUNT_OF(vectors); i++) *vectors[i] = NEW(cx, double, k->size);
-    if (failed(cx)) return false;
-    /* The usual shadow, the first residual, is sparse for one seed and soon breaks down. */
-    Random random = random_stream(0, 0);
-    for (size_t i = 0; i < k->size; i++) k->shadow[i] = random_real(&random);
+    if (!bicgstab_init(&k->corrector, cx, k->size, k->size)) return false;
+    k->residual = k->corrector.r;
     return true;
 }
 
@@ -119,66 +111,27 @@ static void solve_upper(const Krylov *k, const double *x, double *y) {
                    inflow(k, y, k->middle[state], k->inward.first[state + 1]) * k->inverses[state];
 }
 
-/* y = a * x + b * y */
-VECTORISED static void combine(size_t size, double a, const double *x, double b, double *y) {
-    for (size_t i = 0; i < size; i++) y[i] = a * x[i] + b * y[i];
-}
-
-VECTORISED static double dot(size_t size, const double *x, const double *y) {
-    double lanes[LANES] = {0}, total = 0;
-    size_t i = 0;
-    for (; i + LANES <= size; i += LANES)
-        for (int lane = 0; lane < LANES; lane++) lanes[lane] += x[i + lane] * y[i + lane];
-    for (; i < size; i++) total += x[i] * y[i];
-    for (int lane = 0; lane < LANES; lane++) total += lanes[lane];
-    return total;
-}
-
 /* The preconditioned operator (D - L)^-1 (I - L - U) (D - U)^-1 D, by Eisenstat's identity, which
  * reads each edge once. */
-static void apply(const Krylov *k, const double *x, double *image) {
+static void apply(void *arg, double *x, double *image) {
+    const Krylov *k = arg;
     double *upper = k->spare;
     solve_upper(k, x, upper);
     for (size_t i = 0; i < k->size; i++) image[i] = k->pivots[i] * (x[i] - 2 * upper[i]) + upper[i];
     solve_lower(k, image);
-    combine(k->size, 1, upper, 1, image);
-}
-
-/* BiCGSTAB, until the residual has shrunk by `factor`. Whether it did is for the caller to see. */
-static void solve_correction(Krylov *k, double factor) {
-    size_t n = k->size;
-    double *x = k->correction, *r = k->residual;
-    double *p = k->direction, *v = k->direction_image, *t = k->residual_image;
-    memset(x, 0, n * sizeof *x);
-    for (size_t i = 0; i < n; i++) r[i] /= k->units[i];
-    solve_lower(k, r);
-    memcpy(p, r, n * sizeof *p);
-    double goal = dot(n, r, r) * factor * factor, rho = dot(n, k->shadow, r);
-    for (int step = 0; step < k->patience && keep_going(k->cx); step++) {
-        apply(k, p, v);
-        double alpha = rho / dot(n, k->shadow, v);
-        if (!isfinite(alpha)) return;
-        combine(n, alpha, p, 1, x);
-        combine(n, -alpha, v, 1, r);
-        apply(k, r, t);
-        double omega = dot(n, t, r) / dot(n, t, t);
-        if (!isfinite(omega)) return;
-        combine(n, omega, r, 1, x);
-        combine(n, -omega, t, 1, r);
-        double next_rho = dot(n, k->shadow, r), beta = next_rho / rho * (alpha / omega);
-        if (dot(n, r, r) <= goal || !isfinite(beta)) return;
-        combine(n, -omega, v, 1, p);
-        combine(n, 1, r, beta, p);
-        rho = next_rho;
-    }
+    for (size_t i = 0; i < k->size; i++) image[i] += upper[i];
 }
 
 bool krylov_refine(Krylov *k, Precise *x, const double *supply, double factor) {
     double before = k->norm;
-    solve_correction(k, MAX(factor, 1e-13));
-    solve_upper(k, k->correction, k->correction);
+    double *correction = k->corrector.x;
+    for (size_t i = 0; i < k->size; i++) k->residual[i] /= k->units[i];
+    solve_lower(k, k->residual);
+    bicgstab_solve(&k->corrector, apply, k, MAX(factor, 1e-13), k->patience);
+    if (failed(k->cx)) return false;
+    solve_upper(k, correction, correction);
     for (size_t i = 0; i < k->size; i++) {
-        Precise sum = {k->correction[i] * k->units[i], 0};
+        Precise sum = {correction[i] * k->units[i], 0};
         precise_add(&sum, x[i].high, x[i].low);
         x[i] = (Precise){sum.high, 0};
         precise_add(&x[i], sum.low, 0);

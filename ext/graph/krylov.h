@@ -5,6 +5,7 @@
  * visits run into billions. */
 #pragma once
 
+#include "graph/bicgstab.h"
 #include "graph/chain.h"
 
 /* The exact sum of the two. */
@@ -26,7 +27,8 @@ typedef struct {
     uint32_t *middle;          /* by state: its first inward edge from a later state */
     double *pivots, *inverses; /* of the incomplete factorisation; the inverse is 0 where pinned */
     Precise *balance;
-    double *correction, *shadow, *direction, *direction_image, *residual_image, *spare;
+    double *spare;
+    Bicgstab corrector;
 } Krylov;
 
 /* Nothing is pinned yet. */

@@ -1,19 +1,24 @@
 #include "graph/long_run.h"
 
+#include "graph/drainage.h"
+#include "graph/ranges.h"
 #include "graph/reduction.h"
 
 #include <string.h>
 
-/* For all iterations together; the rest of 1e-9 is left to rounding. */
+/* For drainage, and for all later iterations together; the rest of 1e-9 is left to rounding. */
 #define TOLERANCE 2e-11
+
+enum { FEWEST_DRAINED_EDGES = 4096 }; /* a smaller chain is solved class by class in no time */
 
 /* Most of a ledger's addresses are absorbing, so the solver works on the others alone: the senders.
  * All of a sender's steps to absorbing states are one exit. */
 typedef struct {
     Chain *chain;
-    uint32_t *names; /* by sender: its state in the whole chain */
-    double *exits;   /* by sender: the weight of its exit */
-    double *exited;  /* and the mass that takes it */
+    const uint8_t *drainage; /* by state, if the chain was drained: only those that hold are left */
+    uint32_t *names;         /* by sender: its state in the whole chain */
+    double *exits;           /* by sender: the weight of its exit */
+    double *exited;          /* and the mass that takes it */
     LongRun *run;
     Reduction *reduction;
     uint32_t *local; /* by sender: its number within its class */
@@ -209,7 +214,8 @@ static bool extract_senders(Context *cx, const Chain *whole, uint32_t *numbers, 
     const Digraph *graph = &whole->graph;
     uint32_t count = 0, end = 0;
     for (uint32_t state = 0; state < graph->node_count; state++) {
-        uint32_t sends = out_degree(graph, state) > 0;
+        uint32_t sends = solver->drainage ? solver->drainage[state] == STATE_HOLDS
+                                          : out_degree(graph, state) > 0;
         numbers[state] = count | (sends - 1);
         count += sends;
     }
@@ -239,23 +245,47 @@ static bool extract_senders(Context *cx, const Chain *whole, uint32_t *numbers, 
     return true;
 }
 
-/* Spreads the start over `mass`, and lists the senders in it. */
-static uint32_t place_start(const Start *start, const uint32_t *numbers, double *mass,
-                            uint32_t *senders) {
+static void place_start(const Start *start, double *mass) {
     Scaled total = SCALED_ZERO;
     for (uint32_t i = 0; start->weights && i < start->count; i++)
         total = scaled_plus(total, scaled(start->weights[i]));
-    uint32_t count = 0;
     double equal = 1.0 / start->count;
-    for (uint32_t i = 0; i < start->count; i++) {
-        uint32_t state = start->states[i];
-        mass[state] = start->weights
-                          ? scaled_to_double(scaled_over(scaled(start->weights[i]), total))
-                          : equal;
-        senders[count] = numbers[state];
-        count += numbers[state] != NO_ID;
+    for (uint32_t i = 0; i < start->count; i++)
+        mass[start->states[i]] =
+            start->weights ? scaled_to_double(scaled_over(scaled(start->weights[i]), total))
+                           : equal;
+}
+
+/* Of the senders that the start reaches. */
+static bool find_classes(Context *cx, const Solver *solver, const Start *start,
+                         const uint32_t *numbers) {
+    const Digraph *graph = &solver->chain->graph;
+    uint32_t count = 0, *roots = NULL;
+    if (!solver->drainage && !(roots = NEW(cx, uint32_t, graph->node_count + 1))) return false;
+    for (uint32_t i = 0; roots && i < start->count; i++) {
+        roots[count] = numbers[start->states[i]];
+        count += roots[count] != NO_ID;
     }
-    return count;
+    bool found = strong_components(cx, graph, roots, count, &solver->run->classes);
+    memory_free(roots);
+    return found;
+}
+
+/* As far as is known before the senders are solved. */
+static void classify_states(const Solver *solver, const Start *start, uint32_t state_count,
+                            uint32_t *class_of) {
+    uint32_t absorbing = solver->run->classes.count;
+    if (solver->drainage) {
+        const uint32_t classes[] = {[STATE_UNREACHED] = NO_ID,
+                                    [STATE_ABSORBS] = absorbing,
+                                    [STATE_DRAINS] = absorbing + 1,
+                                    [STATE_HOLDS] = NO_ID};
+        for (uint32_t state = 0; state < state_count; state++)
+            class_of[state] = classes[solver->drainage[state]];
+        return;
+    }
+    memset(class_of, 0xff, state_count * sizeof *class_of);
+    for (uint32_t i = 0; i < start->count; i++) class_of[start->states[i]] = absorbing;
 }
 
 /* Shares out the exits. That spoils the senders' entries, so those are written last. */
@@ -265,8 +295,7 @@ static void return_to_whole(const Solver *solver, const Chain *whole, const Star
     const Components *classes = &solver->run->classes;
     uint32_t *class_of = run->classes.of, absorbing = classes->count;
     uint32_t count = solver->chain->graph.node_count;
-    memset(class_of, 0xff, graph->node_count * sizeof *class_of);
-    for (uint32_t i = 0; i < start->count; i++) class_of[start->states[i]] = absorbing;
+    classify_states(solver, start, graph->node_count, class_of);
     for (uint32_t sender = 0; sender < count; sender++) {
         if (classes->of[sender] == NO_ID || solver->exits[sender] == 0) continue;
         uint32_t state = solver->names[sender];
@@ -286,6 +315,7 @@ static void return_to_whole(const Solver *solver, const Chain *whole, const Star
     for (uint32_t at = 0; at < classes->first[classes->count]; at++)
         classes->members[at] = solver->names[classes->members[at]];
     run->period[absorbing] = 1;
+    run->period[absorbing + 1] = 0;
 }
 
 bool long_run(Context *cx, const Chain *chain, const Start *start, LongRun *run) {
@@ -294,22 +324,23 @@ bool long_run(Context *cx, const Chain *chain, const Start *start, LongRun *run)
     Chain senders;
     LongRun inner;
     Solver solver = {.chain = &senders, .run = &inner, .reduction = reduction_new(scratch)};
+    run->mass = zeroed_in_ranges(cx, chain->graph.node_count, sizeof *run->mass);
+    if (failed(cx)) return false;
+    place_start(start, run->mass);
+    if (chain->graph.edge_count >= FEWEST_DRAINED_EDGES)
+        solver.drainage = drain(scratch, chain, start, TOLERANCE, run->mass);
     uint32_t *numbers = run->classes.of = NEW(cx, uint32_t, chain->graph.node_count);
-    run->mass = NEW_ZEROED(cx, double, chain->graph.node_count);
     if (failed(cx) || !extract_senders(scratch, chain, numbers, &solver)) return false;
 
-    uint32_t count = senders.graph.node_count, *roots = NEW(scratch, uint32_t, count + 1);
+    uint32_t count = senders.graph.node_count;
     solver.local = NEW(scratch, uint32_t, count);
     solver.exited = NEW_ZEROED(scratch, double, count);
     inner.mass = NEW(scratch, double, count);
-    inner.period = run->period = NEW(cx, uint32_t, count + 1);
+    inner.period = run->period = NEW(cx, uint32_t, count + 2);
     if (failed(cx)) return false;
-    uint32_t root_count = place_start(start, numbers, run->mass, roots);
     for (uint32_t sender = 0; sender < count; sender++)
         inner.mass[sender] = run->mass[solver.names[sender]];
-    if (!strong_components(cx, &senders.graph, roots, root_count, &inner.classes) ||
-        !solve_classes(cx, &solver))
-        return false;
+    if (!find_classes(cx, &solver, start, numbers) || !solve_classes(cx, &solver)) return false;
     return_to_whole(&solver, chain, start, run);
     context_free(scratch);
     return true;

@@ -7,7 +7,7 @@
 
 typedef struct {
     /* Of the states that the start reaches. The absorbing ones are not listed: they all share the
-     * number `classes.count`. */
+     * number `classes.count`. Transient ones that were solved together share the next. */
     Components classes;
     uint32_t *period; /* by class; 0 if it is transient */
     double *mass;     /* by state: expected visits if it is transient, else its probability */

@@ -108,17 +108,6 @@ bool pair_table_add(PairTable *table, const uint32_t *from, const uint32_t *to, 
     return true;
 }
 
-void pair_table_find_all(const PairTable *table, const uint32_t *from, const uint32_t *to,
-                         size_t count, uint32_t *numbers) {
-    PairTable own = *table;
-    for (size_t begin = 0; begin < count; begin += STEP) {
-        uint32_t later[STEP];
-        size_t later_count = number_firsts(&own, false, from, to, begin, count, numbers, later);
-        for (const uint32_t *i = later; i < later + later_count; i++)
-            numbers[*i] = find_slot(&own, from[*i], to[*i])->rank - 1;
-    }
-}
-
 uint32_t pair_table_find(const PairTable *table, uint32_t from, uint32_t to) {
     const FirstPair *first = &table->firsts[to];
     return (first->from == from ? first->rank : find_slot(table, from, to)->rank) - 1;

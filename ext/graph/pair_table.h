@@ -22,9 +22,6 @@ bool pair_table_init(PairTable *table, Context *cx, uint32_t id_count, size_t ex
 /* Sets numbers[i] to that of the pair (from[i], to[i]), new or old. */
 bool pair_table_add(PairTable *table, const uint32_t *from, const uint32_t *to, size_t count,
                     uint32_t *numbers);
-/* The same for pairs that are all known, which leaves the table as it is. */
-void pair_table_find_all(const PairTable *table, const uint32_t *from, const uint32_t *to,
-                         size_t count, uint32_t *numbers);
 /* NO_ID if absent. */
 uint32_t pair_table_find(const PairTable *table, uint32_t from, uint32_t to);
 /* Frees all but `from` and `to`. Nothing can be added or found afterwards. */

@@ -110,7 +110,7 @@ bool *steady_censored(const Steady *steady) {
     const Flow *flow = steady->flow;
     Source *source = flow->source;
     Censor censor = {steady, NEW_ZEROED(source->cx, bool, source->address_count),
-                     NEW_ZEROED(source->cx, bool, steady->run.classes.count + 1)};
+                     NEW_ZEROED(source->cx, bool, steady->run.classes.count + 2)};
     if (!censor.addresses || !censor.classes) return NULL;
     if (!flow_is_cut(flow)) return censor.addresses;
     Selection uncut = flow->uncut;

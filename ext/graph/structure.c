@@ -6,6 +6,8 @@
 static unsigned edge_parts(const StructureOptions *options) {
     unsigned parts = options->parts;
     if (options->keep_last && parts & EDGE_SUMS) parts = (parts & ~EDGE_SUMS) | EDGE_LASTS;
+    if (options->keep_last && parts & EDGE_WEIGHTS(EDGE_SUMS))
+        parts = (parts & EDGE_TALLIES) | EDGE_WEIGHTS(EDGE_LASTS);
     if (options->top_n && options->top_n != LARGEST_COMPONENT) parts |= EDGE_COUNTS;
     return parts;
 }
@@ -18,6 +20,7 @@ static void move_edge(Structure *structure, size_t to, size_t from) {
     int limbs = structure->limbs;
     uint64_t *values = structure->values, *lasts = structure->lasts;
     if (structure->counts) structure->counts[to] = structure->counts[from];
+    if (structure->weights) structure->weights[to] = structure->weights[from];
     if (values) sum_copy(values + to * limbs, values + from * limbs, limbs);
     if (lasts) sum_copy(lasts + to * limbs, lasts + from * limbs, limbs);
 }
@@ -111,7 +114,7 @@ static bool assemble(Context *cx, Source *source, const Edges *edges, uint32_t *
     *structure = (Structure){edges->graph,  ids,
                              edges->limbs,  source->decimals,
                              edges->counts, options->keep_last ? edges->lasts : edges->sums,
-                             edges->lasts};
+                             edges->lasts,  edges->weights};
     if (!options->top_n) return true;
     Context *scratch = context_child(cx);
     if (!scratch) return false;
@@ -184,6 +187,13 @@ static bool number_ends(Context *cx, uint32_t *ends, size_t count, uint32_t *ids
     return true;
 }
 
+static bool sum_rows(Context *cx, const Transfers *transfers, uint32_t id_count, int limbs,
+                     unsigned parts, Edges *edges) {
+    EdgeSummer *summer = edges_begin(cx, id_count, transfers->size, limbs, parts);
+    if (summer) edges_add(summer, transfers);
+    return summer && edges_end(summer, edges);
+}
+
 bool structure_of_transfers(Context *cx, Source *source, const Transfers *transfers,
                             const uint32_t *rows, size_t count, const StructureOptions *options,
                             Structure *structure) {
@@ -195,7 +205,7 @@ bool structure_of_transfers(Context *cx, Source *source, const Transfers *transf
     bool ok =
         gather_rows(scratch, transfers, rows, source->limbs, structure_columns(options), &some) &&
         number_ends(scratch, some.from, 2 * count, ids, &id_count) &&
-        edges_of_transfers(cx, &some, id_count, source->limbs, edge_parts(options), &edges);
+        sum_rows(cx, &some, id_count, source->limbs, edge_parts(options), &edges);
     context_free(scratch);
     return ok && assemble(cx, source, &edges, ids, options, structure);
 }

@@ -8,7 +8,7 @@
 #define LARGEST_COMPONENT UINT32_MAX
 
 typedef struct {
-    unsigned parts; /* EDGE_COUNTS, EDGE_SUMS: what is needed besides the graph */
+    unsigned parts; /* EDGE_ flags: what is needed besides the graph */
     bool keep_last; /* a pair's value is that of its last row, not the sum */
     /* Keep the largest weak component among this many most active addresses, ties by address;
      * 0 keeps the whole graph. */
@@ -22,6 +22,7 @@ typedef struct {
     int64_t *counts;  /* by edge, with EDGE_COUNTS */
     uint64_t *values; /* by edge, with EDGE_SUMS: exact, and merged as the options say */
     uint64_t *lasts;  /* by edge, with EDGE_LASTS */
+    double *weights;  /* by edge, with EDGE_WEIGHTS */
 } Structure;
 
 /* The WITH_ flags that a source or a list of transfers needs for these options. */

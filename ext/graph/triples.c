@@ -1,5 +1,6 @@
 #include "graph/triples.h"
 
+#include "graph/edge_index.h"
 #include "graph/timeline.h"
 
 #include <math.h>
@@ -24,6 +25,7 @@ typedef struct {
     Receipt *receipts;
     size_t receipt_count, receipt_capacity;
     uint32_t unused; /* a list of receipts to use again */
+    EdgeIndex index;
     /* Triples are added in batches. */
     uint32_t in[MAX_BATCH], out[MAX_BATCH], pending;
     double amounts[MAX_BATCH];
@@ -88,7 +90,7 @@ static void count_batch(void *arg, const Transfers *batch) {
     if (!RESERVE(counter->scratch, counter->receipts, counter->receipt_capacity,
                  counter->receipt_count + batch->size))
         return;
-    edges_of_batch(edges, batch, edge);
+    edge_index_find_all(&counter->index, batch->from, batch->to, batch->size, edge);
     for (size_t i = 0; i < batch->size; i++) {
         size_t ahead = MIN(i + LOOK_AHEAD, batch->size - 1);
         __builtin_prefetch(&counter->latest[batch->from[ahead]]);
@@ -104,7 +106,7 @@ static void count_batch(void *arg, const Transfers *batch) {
     }
 }
 
-bool triples_count(Flow *flow, TripleRule rule, int64_t max_gap, Triples *triples) {
+bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, Triples *triples) {
     Source *source = flow->source;
     uint32_t edge_count = flow->edges.graph.edge_count;
     *triples = (Triples){0};
@@ -123,10 +125,10 @@ bool triples_count(Flow *flow, TripleRule rule, int64_t max_gap, Triples *triple
         latest[address] = out_degree(&flow->edges.graph, address) ? NO_ID : NEVER_PAYS;
     *counter = (Counter){flow, triples, scratch, rule, MAX(max_gap, 0), latest, .unused = NO_ID};
     unsigned columns = (flow->by_amount ? WITH_VALUE : 0) | (max_gap != NO_NUMBER ? WITH_TIME : 0);
-    if (timeline_scan(source, &flow->selection, columns, count_batch, counter))
+    if (edge_index_build(scratch, &flow->edges.graph, &counter->index) &&
+        timeline_scan(source, &flow->selection, columns, count_batch, counter))
         flush_triples(counter);
     pair_table_close(&triples->pairs);
-    edges_drop_lookup(&flow->edges);
     context_free(scratch);
     return !failed(source->cx);
 }
@@ -167,7 +169,7 @@ bool pair_chain_make(const Flow *flow, const Triples *triples, PairChain *result
     uint32_t state_count = number_states(graph, triples, result, first);
 
     memcpy(target, state_of, graph->edge_count * sizeof *target);
-    memcpy(weights, flow->weights, graph->edge_count * sizeof *weights);
+    memcpy(weights, flow->edges.weights, graph->edge_count * sizeof *weights);
     for (uint32_t i = 0; i < pairs->count; i++) {
         uint32_t far = MIN(i + 3 * LOOK_AHEAD, pairs->count - 1), near = MIN(i + LOOK_AHEAD, far);
         __builtin_prefetch(&state_of[pairs->from[far]]);

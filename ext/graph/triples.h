@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/flow.h"
+#include "graph/pair_table.h"
 
 /* Which receipt and payment of an address make a triple. */
 typedef enum {
@@ -17,10 +18,10 @@ typedef struct {
     size_t count_capacity, amount_capacity;
 } Triples;
 
-/* The flow must have been built with EDGE_LOOKUP, which this uses up. `max_gap` is in seconds, or
+/* `max_gap` is in seconds, or
  * NO_NUMBER. The product rule gives every pair the row of its second address, as having no triple
  * does, so it lists none. */
-bool triples_count(Flow *flow, TripleRule rule, int64_t max_gap, Triples *triples);
+bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, Triples *triples);
 
 typedef struct {
     /* The first states are the addresses: they serve the seeds, and the pairs that have no triple.

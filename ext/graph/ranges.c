@@ -1,0 +1,74 @@
+#include "graph/ranges.h"
+
+#include <string.h>
+
+enum { FEW_RANGES = 2 };
+
+typedef struct {
+    size_t items;
+    void (*run)(void *arg, Range range);
+    void *arg;
+} Loop;
+
+static void run_range(void *arg, size_t number, int worker) {
+    const Loop *loop = arg;
+    size_t begin = number * RANGE_SIZE;
+    loop->run(loop->arg, (Range){number, begin, MIN(begin + RANGE_SIZE, loop->items), worker});
+}
+
+bool parallel_ranges(Context *cx, size_t items, void (*run)(void *arg, Range range), void *arg) {
+    Loop loop = {items, run, arg};
+    size_t count = range_count(items);
+    if (count > FEW_RANGES) return parallel_for(cx, count, run_range, &loop);
+    for (size_t number = 0; number < count && !failed(cx); number++) run_range(&loop, number, 0);
+    return !failed(cx);
+}
+
+size_t node_after(const Digraph *graph, size_t work) {
+    size_t low = 0, high = graph->node_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (middle + graph->first[middle] < work)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+Range row_range(const Digraph *graph, size_t number) {
+    return (Range){number, node_after(graph, number * RANGE_SIZE),
+                   .end = node_after(graph, (number + 1) * RANGE_SIZE)};
+}
+
+typedef struct {
+    const Digraph *graph;
+    Loop loop;
+} RowLoop;
+
+static void run_rows(void *arg, Range work) {
+    const RowLoop *rows = arg;
+    Range range = row_range(rows->graph, work.number);
+    range.worker = work.worker;
+    rows->loop.run(rows->loop.arg, range);
+}
+
+bool parallel_rows(Context *cx, const Digraph *graph, void (*run)(void *arg, Range range),
+                   void *arg) {
+    RowLoop rows = {graph, {.run = run, .arg = arg}};
+    return parallel_ranges(cx, (size_t)graph->node_count + graph->edge_count, run_rows, &rows);
+}
+
+enum { PIECE = 128 }; /* bytes; a range of them is a huge page, which one thread faults in */
+
+static void clear_pieces(void *start, Range range) {
+    memset((char *)start + range.begin * PIECE, 0, (range.end - range.begin) * PIECE);
+}
+
+void *zeroed_in_ranges(Context *cx, size_t count, size_t size) {
+    char *start = memory_new(cx, count, size);
+    size_t bytes = count * size;
+    if (!start || !parallel_ranges(cx, bytes / PIECE, clear_pieces, start)) return NULL;
+    memset(start + bytes - bytes % PIECE, 0, bytes % PIECE);
+    return start;
+}
