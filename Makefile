@@ -93,7 +93,7 @@ build/forge: $(FORGER) test/fuzz/seeded.c $(wildcard test/fuzz/*.h) | $(AFTER_DE
 docs: $(LIBRARY)
 	sqlite3 -bail :memory: '.load ./libchainconc' '.read docs/reference.sql' >docs/reference.md
 
-TRAINING := $(patsubst %,ext/%.c,graph/digraph $(addprefix base/,context matrix memory parallel) \
+TRAINING := $(patsubst %,ext/%.c,graph/digraph graph/ranges $(addprefix base/,context matrix memory parallel) \
     $(addprefix learn/,decoder encoder logistic negatives node2vec points procrustes \
     sorted_graph training wiring))
 build/gradients: test/gradients.c $(TRAINING) $(wildcard ext/learn/*.h) | $(AFTER_DEPS)

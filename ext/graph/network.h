@@ -24,3 +24,15 @@ bool network_contract(Context *cx, const Network *network, const uint32_t *group
                       Network *contracted);
 /* With each node a community of its own. NaN if no edge has weight. */
 double network_modularity(const Network *network, double resolution);
+
+/* One thread's list. Start it as `{cx}`. */
+typedef struct {
+    Context *cx;
+    uint32_t *groups;
+    size_t capacity;
+} Neighbours;
+
+/* The group at the far end of each edge of these nodes in turn, then PREFETCH_ROWS zeros. Fetching
+ * many at once is several times quicker than node by node. NULL on failure. */
+const uint32_t *network_neighbours(const Network *network, const uint32_t *nodes, size_t count,
+                                   const uint32_t *group, Neighbours *list);

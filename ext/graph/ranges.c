@@ -72,3 +72,17 @@ void *zeroed_in_ranges(Context *cx, size_t count, size_t size) {
     memset(start + bytes - bytes % PIECE, 0, bytes % PIECE);
     return start;
 }
+
+typedef struct {
+    uint32_t *items;
+    const uint32_t *table;
+} LookUp;
+
+static void look_up_range(void *arg, Range range) {
+    const LookUp job = *(const LookUp *)arg;
+    for (size_t i = range.begin; i < range.end; i++) job.items[i] = job.table[job.items[i]];
+}
+
+bool look_up_all(Context *cx, uint32_t *items, size_t count, const uint32_t *table) {
+    return parallel_ranges(cx, count, look_up_range, &(LookUp){items, table});
+}

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "graph/components.h"
+#include "graph/ranges.h"
 
 static unsigned edge_parts(const StructureOptions *options) {
     unsigned parts = options->parts;
@@ -135,10 +136,10 @@ static uint32_t *drop_unlinked_nodes(Context *cx, Digraph *graph) {
     }
     graph->first[count] = graph->edge_count;
     graph->node_count = count;
-    for (uint32_t edge = 0; edge < graph->edge_count; edge++)
-        graph->target[edge] = number[graph->target[edge]];
+    bool in_place = !count || linked[count - 1] == count - 1;
+    bool done = in_place || look_up_all(cx, graph->target, graph->edge_count, number);
     memory_free(number);
-    return linked;
+    return done ? linked : NULL;
 }
 
 bool structure_build(Context *cx, Source *source, const Selection *selection,
