@@ -10,6 +10,7 @@
 enum {
     FEW_NODES = 2048, /* so many are moved one by one, until none gains */
     RUN = 16,
+    CACHED_NODES = 1 << 17,
     LANES = 8,
     SHORT_ROW = 48,
     BATCHES = 32,
@@ -31,8 +32,8 @@ typedef struct {
 typedef struct {
     Neighbours list;
     Links links;
-    uint8_t *woken; /* by node: a neighbour wanted to move since it was tried */
-    char apart[64]; /* from the next thread's */
+    uint32_t *woken; /* a bit for each node: a neighbour has wanted to move since it was tried */
+    char apart[64];  /* from the next thread's */
 } Worker;
 
 typedef struct {
@@ -169,25 +170,35 @@ VECTORISED static void choose_moves(void *arg, size_t task, int number) {
     Worker *worker = &mover->workers[number];
     if (!worker->woken) {
         worker->list.cx = mover->cx;
-        worker->woken = NEW_ZEROED(mover->cx, uint8_t, graph->node_count);
+        worker->woken = NEW_ZEROED(mover->cx, uint32_t, graph->node_count / 32 + 1);
         if (!links_init(mover->cx, graph->node_count, &worker->links)) return;
     }
     uint32_t begin = mover->starts[task], end = mover->starts[task + 1], count = begin;
     const uint32_t *groups = network_neighbours(division->network, mover->batch + begin,
                                                 end - begin, division->community, &worker->list);
-    for (const uint32_t *node = mover->batch + begin; groups && node < mover->batch + end; node++) {
+    if (!groups) return;
+    const uint32_t *fetched = groups,
+                   *last = graph->node_count > CACHED_NODES ? groups + worker->list.size : groups;
+    for (const uint32_t *node = mover->batch + begin; node < mover->batch + end; node++) {
         const double *weights = division->network->weights;
+        uint32_t soon = node + RUN < mover->batch + end ? node[RUN] : *node;
+        __builtin_prefetch(&division->community[soon]);
+        __builtin_prefetch(&division->network->strength[soon]);
         uint32_t edge = graph->first[*node], degree = out_degree(graph, *node);
         Row row = {*node,  division->community[*node],      degree,
                    groups, weights ? weights + edge : NULL, division->network->strength[*node]};
+        for (; fetched < MIN(groups + MIN(degree, SHORT_ROW) + 2 * PREFETCH_ROWS, last); fetched++)
+            __builtin_prefetch(&mover->share[*fetched]);
         Move move = mover->moves[count] = choose_move(mover, worker->links, &row);
         if (move.to != row.home) {
             const uint32_t *neighbours = graph->target + edge;
-            uint8_t *woken = worker->woken;
-            for (uint32_t i = 0; i < degree; i++) woken[neighbours[i]] |= groups[i] != move.to;
+            for (uint32_t i = 0; i < degree; i++)
+                worker->woken[neighbours[i] / 32] |= (uint32_t)(groups[i] != move.to)
+                                                     << neighbours[i] % 32;
             count++;
         }
         groups += degree;
+        fetched = MAX(fetched, groups);
     }
     mover->ends[task] = count;
 }
@@ -237,22 +248,26 @@ static double make_moves(Mover *mover, size_t tasks) {
 }
 
 /* Takes those of the nodes that wait or were woken, and returns how many tasks they make. */
-static size_t plan_batch(Mover *mover, const uint32_t *nodes, size_t count) {
+static size_t plan_batch(Mover *mover, const uint32_t *nodes, size_t count, uint32_t longest) {
     const Digraph *graph = &mover->division->network->graph;
     uint8_t *waiting = mover->waiting;
     for (int number = 0; number < thread_count(mover->cx); number++) {
-        uint8_t *woken = mover->workers[number].woken;
+        uint32_t *woken = mover->workers[number].woken;
         for (size_t i = 0; woken && i < count; i++) {
-            waiting[nodes[i]] |= woken[nodes[i]];
-            woken[nodes[i]] = 0;
+            uint32_t node = nodes[i], ahead = nodes[MIN(i + 8 * RUN, count - 1)];
+            __builtin_prefetch(&waiting[ahead], 1);
+            __builtin_prefetch(&woken[ahead / 32], 1);
+            waiting[node] |= woken[node / 32] >> node % 32 & 1;
+            woken[node / 32] &= ~(1U << node % 32);
         }
     }
     uint32_t size = 0, work = 0, tasks = 0;
     mover->starts[0] = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t node = mover->batch[size] = nodes[i], taken = waiting[node];
+        uint32_t node = mover->batch[size] = nodes[i],
+                 taken = waiting[node] & (out_degree(graph, node) <= longest);
         __builtin_prefetch(&graph->first[nodes[MIN(i + 4 * RUN, count - 1)]]);
-        waiting[node] = 0;
+        waiting[node] ^= taken;
         size += taken;
         work += (out_degree(graph, node) + 1) & -taken;
         if (work < TASK_EDGES) continue;
@@ -297,8 +312,10 @@ bool move_nodes(Context *cx, Division *division) {
     int sweeps = 0;
     do {
         gain = 0;
+        /* A hub seldom moves, and is woken all the time. */
+        uint32_t longest = sweeps & (sweeps + 1) ? SHORT_ROW : UINT32_MAX;
         for (size_t done = 0; done < count; done += batch) {
-            size_t tasks = plan_batch(&mover, order + done, MIN(batch, count - done));
+            size_t tasks = plan_batch(&mover, order + done, MIN(batch, count - done), longest);
             if (!parallel_for(cx, tasks, choose_moves, &mover)) return false;
             gain += make_moves(&mover, tasks);
         }

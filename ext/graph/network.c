@@ -205,6 +205,7 @@ const uint32_t *network_neighbours(const Network *network, const uint32_t *nodes
     for (size_t i = 0; i < count; i++) size += first[nodes[i] + 1] - first[nodes[i]];
     if (!RESERVE(list->cx, list->groups, list->capacity, size + PREFETCH_ROWS)) return NULL;
     uint32_t *groups = list->groups;
+    list->size = size;
     for (size_t i = 0, at = 0; i < count; i++) {
         uint32_t soon = first[nodes[MIN(i + AHEAD, count - 1)]];
         uint32_t begin = first[nodes[i]], degree = first[nodes[i] + 1] - begin;

@@ -29,7 +29,7 @@ double network_modularity(const Network *network, double resolution);
 typedef struct {
     Context *cx;
     uint32_t *groups;
-    size_t capacity;
+    size_t size, capacity;
 } Neighbours;
 
 /* The group at the far end of each edge of these nodes in turn, then PREFETCH_ROWS zeros. Fetching
