@@ -4,7 +4,6 @@
 
 #include <sched.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MOST_DEFAULT_THREADS = 8 };
@@ -66,9 +65,7 @@ static void draw_progress(Watch *watch, const char *task, double fraction) {
         watch->drawn = false;
         return;
     }
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
+    double now = seconds_now();
     if (watch->next_drawing == 0) watch->next_drawing = now + 1; /* short calls show nothing */
     if (now < watch->next_drawing) return;
     watch->next_drawing = now + 0.1;

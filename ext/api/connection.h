@@ -14,9 +14,10 @@ struct Connection {
     int references; /* one for each registration; the last frees it */
     int threads;
     bool progress;
-    int depth;          /* calls under way, each reading a view that made the next */
-    TableCache *tables; /* the outermost one's */
-    Listener listener;  /* without a handler, progress is drawn on the terminal */
+    int depth;               /* calls under way, each reading a view that made the next */
+    TableCache *tables;      /* the outermost one's */
+    uint32_t latest_address; /* the id of the last that a result gave; see find_address */
+    Listener listener;       /* without a handler, progress is drawn on the terminal */
 };
 
 /* The user data of a function or module. */

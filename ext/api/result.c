@@ -1,3 +1,4 @@
+#include "api/connection.h"
 #include "api/result_internal.h"
 #include "base/timestamp.h"
 
@@ -149,6 +150,7 @@ static void read_integer(Call *call, sqlite3_context *sql, ColumnType type, int6
         sqlite3_result_text(sql, participant_name(call->result->labels, value), -1,
                             SQLITE_TRANSIENT);
     } else if (type == COLUMN_ADDRESS) {
+        call->connection->latest_address = (uint32_t)value;
         size_t size = key_format(source_address(call->source, value), ADDRESS_WIDTH, text);
         sqlite3_result_text(sql, text, (int)size, SQLITE_TRANSIENT);
     } else if (type == COLUMN_TIME) {

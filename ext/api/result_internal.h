@@ -60,7 +60,8 @@ struct Result {
     uint32_t *places; /* by row, once a rank has been read out of order */
 
     RowList found;
-    KeyTable entity_keys; /* in the order of the labels' entities, once one has been sought */
+    unsigned wrong_guesses; /* in a row */
+    KeyTable entity_keys;   /* in the order of the labels' entities, once one has been sought */
 };
 
 bool result_begin(Call *call, const Column *columns, uint64_t wanted);

@@ -1,4 +1,5 @@
 /* Finds a result's rows by address or integer, so that a join is not quadratic. */
+#include "api/connection.h"
 #include "api/result_internal.h"
 #include "base/sql_value.h"
 
@@ -40,6 +41,20 @@ static bool index_entities(Call *call) {
     return keys->count == labels->entity_count;
 }
 
+/* In a join of two functions of one source, the address sought was given a moment ago. */
+static uint32_t find_address(Call *call, Key key) {
+    enum { PATIENCE = 16 };
+    unsigned *wrong = &call->result->wrong_guesses;
+    uint32_t guess = call->connection->latest_address;
+    if (*wrong < PATIENCE && guess < call->source->address_count &&
+        key_equals(source_address(call->source, guess), key)) {
+        *wrong = 0;
+        return guess;
+    }
+    *wrong += *wrong < PATIENCE;
+    return source_find(call->source, key);
+}
+
 /* Sets the id to NO_NUMBER if there is none. False if it cannot tell. */
 static bool find_id(Call *call, SqlValue sought, int64_t *id) {
     const Labels *labels = call->result->labels;
@@ -49,7 +64,7 @@ static bool find_id(Call *call, SqlValue sought, int64_t *id) {
     if (sought.type == SQLITE_NULL) return true;
     if (!value_key(sought, ADDRESS_WIDTH, buffer, &key) || (labels && !index_entities(call)))
         return false;
-    uint32_t address = source_find(call->source, key);
+    uint32_t address = find_address(call, key);
     uint32_t entity = labels ? key_table_find(&call->result->entity_keys, key) : NO_ID;
     if (address != NO_ID) *id = address;
     if (entity != NO_ID) *id = entity_id(labels, entity);

@@ -25,7 +25,7 @@ enum { POOL_SIZE = 0 };
 #else
 enum { POOL_SIZE = 8 * HUGE_PAGE };
 #endif
-enum { MIDDLING = 8 << 10, BYTES_BEFORE_POOL = 512 << 10 };
+enum { MIDDLING = 8 << 10, BYTES_BEFORE_POOL = 1280 << 10 };
 
 static size_t round_up(size_t number, size_t power_of_two) {
     return (number + power_of_two - 1) & ~(power_of_two - 1);

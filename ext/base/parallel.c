@@ -239,12 +239,23 @@ static void take_items(void *arg, int worker) {
     pthread_mutex_unlock(&line->lock);
 }
 
+double seconds_now(void) {
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    return (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
+}
+
 bool pipeline_run(Context *cx, const Stage *stages, int stage_count, void *arg) {
-    /* An input of one item never starts a thread. */
-    Pipeline line = {cx, stages, stage_count, arg, .end = SIZE_MAX, .stop = 2};
+    Pipeline line = {cx, stages, stage_count, arg, .end = SIZE_MAX, .stop = 0};
     pthread_mutex_init(&line.lock, NULL);
     pthread_cond_init(&line.changed, NULL);
-    take_items(&line, 0);
+    /* A small input is over before a thread would have started. */
+    double start = seconds_now();
+    do {
+        line.stop++;
+        take_items(&line, 0);
+    } while (line.oldest < line.end && !failed(cx) &&
+             (line.stop < 2 || (!cx->root->team && seconds_now() - start < 400e-6)));
     line.stop = SIZE_MAX;
     if (line.oldest < line.end && !failed(cx)) team_run(cx, take_items, &line);
     pthread_cond_destroy(&line.changed);

@@ -19,6 +19,9 @@ int thread_count(const Context *cx);
 bool parallel_for(Context *cx, size_t tasks, void (*run)(void *arg, size_t task, int worker),
                   void *arg);
 
+/* On a clock that only runs forward. */
+double seconds_now(void);
+
 typedef enum {
     STAGE_PARALLEL, /* several items at once */
     STAGE_ORDERED,  /* one item at a time, in order, on any thread */

@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 enum { TO, VALUE, FROM, TIME, BLOCK, LOG_INDEX, TRANSFERS, TOKEN, ERROR, STATUS, ROLES };
-enum { BATCH_ROWS = 1024, BATCH_BYTES = 1 << 20 };
+enum { BATCH_ROWS = 512, BATCH_BYTES = 1 << 20 };
 
 /* Without a ledger, values are scaled by the first of these that keeps every digit. */
 static const int SCALES[] = {0, 18, 24, 36, 54};

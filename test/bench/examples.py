@@ -8,8 +8,14 @@ DOORS_SQL = f"""CREATE TABLE {TABLE} AS SELECT * FROM token;
                 CREATE VIEW {VIEW} AS SELECT * FROM token WHERE amount >= 0;"""
 SCAN = "SELECT count(from_address), count(to_address), count(value), count(block_timestamp) FROM {}"
 CALL = re.compile(r"FROM (\w+)\('sample'(?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
+# These examples call a second function on the source, or would take hours.
+BUSIEST = "(SELECT address FROM address_activity('token') LIMIT 100)"
 REWORDED = {
     "betweenness": "SELECT address, score FROM betweenness('sample', 200) LIMIT 10",
+    "closure_score": f"SELECT closure_score('sample', address) FROM {BUSIEST}",
+    "closure_lift": f"SELECT closure_lift('sample', address) FROM {BUSIEST}",
+    "sample_wallets": f"SELECT * FROM sample_wallets('sample', (SELECT address FROM {BUSIEST}), 100)",
+    "trace_funds": f"SELECT * FROM trace_funds('sample', (SELECT address FROM {BUSIEST})) LIMIT 10",
     "ledger_labels": "SELECT address, name FROM ledger_labels('sample') LIMIT 10",
 }
 TRAINED = """node_embeddings structural_roles embedding_drift evaluate_representations
@@ -60,7 +66,8 @@ class Example:
             sql = re.sub(r"'\)", "', 'ledger=token')", sql, count=1)
         for old, new in ledger.words.items():
             sql = sql.replace(old, new)
-        return sql.replace("'sample'", f"'{source}'").replace("FROM sample", f"FROM {source}")
+        sql = re.sub(r"FROM sample\b", f"FROM {source}", sql)
+        return sql.replace("'sample'", f"'{source}'")
 
     def joined(self, ledger):
         """The function as the inner loop of a join, and then the join's two sides alone."""
@@ -71,7 +78,7 @@ class Example:
         if self.key:
             outer, condition = "address_activity('token') o", " ON i.k = o.address"
         else:
-            outer, condition = "(SELECT address FROM address_activity('token') LIMIT 100) o", ""
+            outer, condition = f"{BUSIEST} o", ""
         return (
             f"SELECT count(k) FROM {outer} CROSS JOIN {inner}{condition}",
             f"SELECT count(address) FROM {outer}",

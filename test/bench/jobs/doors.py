@@ -37,7 +37,7 @@ class Host:
         try:
             return float(answer)
         except ValueError:
-            print(f"{sql}\n{answer}"); return 1e9
+            raise SystemExit(f"{sql}\n{answer}") from None
 
     def best(self, sql, undo=False):
         """Repeats a quick call, up to 20 times or a third of a second."""
@@ -65,7 +65,10 @@ def generated(bench, name, shape, scale):
 
 
 def centra():
-    sql = CENTRA_LEDGER + DOORS_SQL
+    """It has no labels, so its busiest addresses stand in for exchanges."""
+    sql = f"""{CENTRA_LEDGER} {DOORS_SQL}
+              INSERT INTO address_labels(address, kind)
+              SELECT address, 'exchange' FROM address_activity('token') LIMIT 20;"""
     path = cached(CACHE / f"{digest(sql)}.db", lambda draft: run_sqlite(draft, sql))
     return Ledger("Centra", path, {"balances": "'net'"}, {"2026-04": "2018-01", "2026-05": "2018-02"})
 
