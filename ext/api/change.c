@@ -27,7 +27,7 @@ static bool list_holders(Call *call, Study *study, Participants lists[SIDES]) {
         if (!source_require_whole_days(study->source, study->selection.until, SIDE_NAMES[side]) ||
             !call_read_study(call, study) || !list_window(study, 0, SIDE_NAMES[side], &lists[side]))
             return false;
-        memory_free(study->balances->values);
+        study_release(study);
     }
     return true;
 }

@@ -14,28 +14,15 @@ static void add_row(Call *call, const Windows *windows, size_t window, const Ser
     figures.total /= power_of_ten(call->source->decimals);
     add_window_row(call, windows, window);
     put_figures(call, &figures);
-    put_real(call, "elite_share", row->elite_share);
+    put_real(call, "elite_share", figures.elite_share);
     put_text(call, "note", row->note);
-}
-
-static double closing_elite_share(const Study *study) {
-    Context *cx = study->source->cx;
-    Roster roster = study_roster(study, study->specs);
-    Holdings holdings;
-    Participants list;
-    bool listed = study_holdings(study, study->specs, 0, NULL, &holdings) &&
-                  holdings_list(cx, &roster, &holdings, study->countings[0], &list);
-    const uint32_t *order = listed ? participants_order(cx, &list, roster.limbs) : NULL;
-    return order ? elite_share(&list, order, roster.limbs) : NAN;
 }
 
 /* Pooled, the one window ends at `until`, and needs no times. */
 static void closing_ownership(Call *call, Study *study) {
     const Outcome *outcome = study_read(study) ? study_outcomes(study) : NULL;
     if (!outcome) return;
-    SeriesRow row = {outcome->window_count ? outcome->windows[0] : NO_FIGURES, NAN, outcome->note};
-    if (outcome->window_count && result_wants(call, "elite_share"))
-        row.elite_share = closing_elite_share(study);
+    SeriesRow row = {outcome->window_count ? outcome->windows[0] : NO_FIGURES, outcome->note};
     add_row(call, &ONE_WINDOW, 0, &row);
 }
 

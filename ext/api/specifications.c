@@ -16,9 +16,10 @@ static void put_outcome(Call *call, const Outcome *outcome) {
 
 static void concentration(Call *call) {
     bool describes_input = result_wants(call, "input_fingerprint") || result_wants(call, "spec");
-    const Study *study = call_single_study(call, describes_input ? WITH_TIME | WITH_BLOCK : 0);
+    Study *study = call_single_study(call, describes_input ? WITH_TIME | WITH_BLOCK : 0);
     const Outcome *outcome = study ? study_outcomes(study) : NULL;
     if (!outcome) return;
+    study_release(study);
     uint64_t inputs[] = {source_fingerprint(study->source), study->labels->fingerprint,
                          study->balances ? study->balances->fingerprint : 0};
     result_add_row(call);
@@ -30,7 +31,9 @@ static void concentration(Call *call) {
 static const Outcome *grid_outcomes(Call *call, Spec specs[GRID_CELLS]) {
     grid_specs(specs);
     Study *study = call_study(call, specs, GRID_CELLS, 0);
-    return study && study_read(study) ? study_outcomes(study) : NULL;
+    const Outcome *outcomes = study && study_read(study) ? study_outcomes(study) : NULL;
+    if (outcomes) study_release(study);
+    return outcomes;
 }
 
 static void grid(Call *call) {

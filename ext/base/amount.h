@@ -21,6 +21,11 @@ typedef struct {
     uint64_t limb[WIDE_LIMBS];
 } Sum;
 
+/* Calls an inline function whose last argument is the width, once for each width. */
+#define WITH_LIMBS(limbs, function, ...)                                                           \
+    ((limbs) == NARROW_LIMBS ? function(__VA_ARGS__, NARROW_LIMBS)                                 \
+                             : function(__VA_ARGS__, WIDE_LIMBS))
+
 static inline Uint128 narrow_load(const uint64_t *sum) {
     return (Uint128)sum[1] << 64 | sum[0];
 }

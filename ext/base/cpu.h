@@ -28,6 +28,6 @@ static inline bool cpu_has_avx2(void) {
 #endif
 
 /* How many rows ahead a loop of random accesses asks for its memory. */
-enum { PREFETCH_ROWS = 24 };
+enum { PREFETCH_ROWS = 48 };
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

@@ -59,11 +59,6 @@ static void add_extremes(int64_t *const extremes[2], const uint32_t *ids, const 
     }
 }
 
-/* Calls an inline function whose last argument is the width, once for each width. */
-#define WITH_LIMBS(limbs, function, ...)                                                           \
-    ((limbs) == NARROW_LIMBS ? function(__VA_ARGS__, NARROW_LIMBS)                                 \
-                             : function(__VA_ARGS__, WIDE_LIMBS))
-
 static void read_batch(void *arg, const Transfers *batch) {
     Reading *reading = arg;
     const Activity *activity = reading->activity;

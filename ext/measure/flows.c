@@ -1,6 +1,7 @@
 #include "measure/flows.h"
 
 #include "base/cpu.h"
+#include "base/sort.h"
 
 /* Pages and slabs start small and double, so that a window wastes at most half its memory. */
 enum {
@@ -52,10 +53,7 @@ ALWAYS_INLINE void file_rows(Flows *flows, const Transfers *batch, const uint32_
 void flows_add(Flows *flows, const Transfers *batch, const uint16_t *rows, size_t count) {
     uint32_t windows[MAX_BATCH];
     windows_assign(&flows->windows, batch, windows);
-    if (flows->limbs == NARROW_LIMBS)
-        file_rows(flows, batch, windows, rows, count, NARROW_LIMBS);
-    else
-        file_rows(flows, batch, windows, rows, count, WIDE_LIMBS);
+    WITH_LIMBS(flows->limbs, file_rows, flows, batch, windows, rows, count);
 }
 
 size_t flows_rows(const Flows *flows, size_t window) {
@@ -64,51 +62,83 @@ size_t flows_rows(const Flows *flows, size_t window) {
     return rows;
 }
 
-/* Numbers a page's addresses, without a branch, as which ones are new cannot be predicted. */
-ALWAYS_INLINE uint32_t number_page(const FlowPage *page, int shift, FlowSummer *summer,
-                                   uint32_t count, uint32_t *positions, int limbs) {
-    uint32_t *places = summer->places, *ids = summer->ids, size = page->count;
-    for (uint32_t i = 0; i < size; i++) {
-        __builtin_prefetch(&page->records[(i + 2 * PREFETCH_ROWS) * (1 + limbs)]);
-        positions[i] = (uint32_t)(page->records[i * (1 + limbs)] >> shift);
+ALWAYS_INLINE void sum_pages(const FlowPage *page, int shift, FlowSummer *summer, int limbs) {
+    uint64_t *amounts = summer->amounts, *seen = summer->seen;
+    const size_t size = 1 + limbs;
+    for (; page; page = page->next) {
+        const uint64_t *record = page->records, *last = record + (page->count - 1) * size;
+        for (; record <= last; record += size) {
+            const uint64_t *later = MIN(record + PREFETCH_ROWS * size, last);
+            __builtin_prefetch(record + 3 * PREFETCH_ROWS * size);
+            __builtin_prefetch(amounts + (size_t)(uint32_t)(*later >> shift) * limbs, 1);
+            uint32_t id = (uint32_t)(*record >> shift);
+            sum_add(amounts + (size_t)id * limbs, record + 1, limbs);
+            seen[id / 64] |= 1ULL << id % 64;
+        }
     }
-    for (uint32_t i = 0; i < size; i++) {
-        __builtin_prefetch(&places[positions[MIN(i + PREFETCH_ROWS, size - 1)]]);
-        uint32_t id = positions[i], place = places[id], is_new = place == 0;
-        ids[count] = id;
-        count += is_new;
-        places[id] = place |= count & -is_new;
-        positions[i] = place - 1;
-    }
-    return count;
 }
 
-ALWAYS_INLINE uint32_t sum_pages(const FlowPage *page, int shift, FlowSummer *summer, int limbs) {
-    uint32_t count = 0, positions[LARGEST_PAGE];
-    uint64_t *amounts = summer->amounts;
-    for (; page; page = page->next) {
-        size_t known = count, size = page->count;
-        count = number_page(page, shift, summer, count, positions, limbs);
-        memset(amounts + known * limbs, 0, (count - known) * limbs * sizeof *amounts);
-        for (size_t i = 0; i < size; i++)
-            sum_add(amounts + (size_t)positions[i] * limbs, &page->records[i * (1 + limbs) + 1],
-                    limbs);
+/* Each of these lists and forgets the ids that were seen. */
+static void list_from_bits(FlowSummer *summer) {
+    uint32_t *next = summer->ids;
+    for (uint32_t word = 0; word <= summer->address_count / 64; word++) {
+        for (uint64_t bits = summer->seen[word]; bits; bits &= bits - 1)
+            *next++ = word * 64 + __builtin_ctzll(bits);
+        summer->seen[word] = 0;
     }
-    return count;
+    summer->count = next - summer->ids;
+}
+
+static bool list_from_rows(const Flows *flows, size_t window, int shift, FlowSummer *summer) {
+    uint64_t *keys = NEW(summer->cx, uint64_t, flows_rows(flows, window));
+    if (!keys) return false;
+    size_t count = 0;
+    for (const FlowPage *page = flows->pages[window]; page; page = page->next) {
+        for (size_t i = 0; i < page->count; i++) {
+            uint32_t id = (uint32_t)(page->records[i * (1 + flows->limbs)] >> shift);
+            keys[count] = id;
+            count += summer->seen[id / 64] >> id % 64 & 1;
+            summer->seen[id / 64] &= ~(1ULL << id % 64);
+        }
+    }
+    bool sorted = sort_keys(summer->cx, keys, summer->count = count);
+    for (size_t i = 0; i < count; i++) summer->ids[i] = (uint32_t)keys[i];
+    memory_free(keys);
+    return sorted;
+}
+
+/* The ids ascend, so no amount is overwritten before it has moved. */
+ALWAYS_INLINE void move_to_front(FlowSummer *summer, int limbs) {
+    const uint32_t *ids = summer->ids;
+    uint64_t *amounts = summer->amounts;
+    for (size_t i = 0, count = summer->count; i < count; i++) {
+        __builtin_prefetch(amounts + (size_t)ids[MIN(i + PREFETCH_ROWS, count - 1)] * limbs, 1);
+        Sum amount;
+        sum_copy(amount.limb, amounts + (size_t)ids[i] * limbs, limbs);
+        sum_clear(amounts + (size_t)ids[i] * limbs, limbs);
+        sum_copy(amounts + i * limbs, amount.limb, limbs);
+    }
 }
 
 bool flows_sum(const Flows *flows, size_t window, Direction direction, FlowSummer *summer,
                Holdings *holdings) {
-    size_t most = MIN(flows_rows(flows, window), summer->address_count) + 1;
-    if (!summer->places) summer->places = NEW_ZEROED(summer->cx, uint32_t, summer->address_count);
-    if (!summer->places || !RESERVE(summer->cx, summer->ids, summer->id_capacity, most) ||
-        !RESERVE(summer->cx, summer->amounts, summer->amount_capacity, most * flows->limbs))
+    enum { IDS_FOR_A_ROW = 1024 }; /* whose bits take as long to look at */
+    size_t rows = flows_rows(flows, window), ids = summer->address_count;
+    int limbs = flows->limbs, shift = direction == FLOW_IN ? 32 : 0;
+    if (!summer->seen) {
+        summer->amounts = NEW_ZEROED(summer->cx, uint64_t, ids * limbs);
+        summer->seen = NEW_ZEROED(summer->cx, uint64_t, ids / 64 + 1);
+    }
+    if (failed(summer->cx) ||
+        !RESERVE(summer->cx, summer->ids, summer->id_capacity, MIN(rows, ids)))
         return false;
-    int shift = direction == FLOW_IN ? 32 : 0;
-    uint32_t count = flows->limbs == NARROW_LIMBS
-                         ? sum_pages(flows->pages[window], shift, summer, NARROW_LIMBS)
-                         : sum_pages(flows->pages[window], shift, summer, WIDE_LIMBS);
-    for (uint32_t i = 0; i < count; i++) summer->places[summer->ids[i]] = 0;
-    *holdings = (Holdings){count, summer->ids, summer->amounts};
+    memset(summer->amounts, 0, summer->count * limbs * sizeof *summer->amounts);
+    WITH_LIMBS(limbs, sum_pages, flows->pages[window], shift, summer);
+    if (rows >= ids / IDS_FOR_A_ROW)
+        list_from_bits(summer);
+    else if (!list_from_rows(flows, window, shift, summer))
+        return false;
+    WITH_LIMBS(limbs, move_to_front, summer);
+    *holdings = (Holdings){summer->count, summer->ids, summer->amounts};
     return true;
 }

@@ -33,12 +33,13 @@ size_t flows_rows(const Flows *flows, size_t window);
 typedef struct {
     Context *cx;
     uint32_t address_count;
-    uint32_t *places; /* by id: its position in the holdings, from 1; all 0 between calls */
+    uint32_t *places;  /* window_graph_build's */
+    uint64_t *amounts; /* by id while summing; then the holdings', moved to the front */
+    uint64_t *seen;    /* a bit for each id; all 0 between calls */
     uint32_t *ids;
-    uint64_t *amounts;
-    size_t id_capacity, amount_capacity;
+    size_t count, id_capacity;
 } FlowSummer;
 
-/* The holdings are valid until the summer is used again. */
+/* The holdings are in order of id, and valid until the summer is used again. */
 bool flows_sum(const Flows *flows, size_t window, Direction direction, FlowSummer *summer,
                Holdings *holdings);

@@ -168,10 +168,7 @@ static void apply_doubts(History *history, const FlowPage *page) {
 static void continue_run(History *history, size_t window) {
     Tally *tally = &history->tally;
     if (!tally_rolls(tally)) return;
-    if (history->source->limbs == NARROW_LIMBS)
-        apply_pages(history, history->transfers.pages[window], NARROW_LIMBS);
-    else
-        apply_pages(history, history->transfers.pages[window], WIDE_LIMBS);
+    WITH_LIMBS(history->source->limbs, apply_pages, history, history->transfers.pages[window]);
     bool was_rolled = tally->applied > 0;
     tally->applied +=
         (int64_t)flows_rows(&history->transfers, window) - 2 * history->undone[window];

@@ -60,7 +60,7 @@ bool holdings_fill(Context *cx, const Roster *roster, const Holdings *holdings, 
         if (!is_enough(roster, amount, limbs) || !is_counted(counting, roster->marks[id])) continue;
         if (roster->marks[id] & MARK_ENTITY)
             members[count++] = member_key(roster, id, i);
-        else
+        else if (!roster->floor || sum_to_double(amount, limbs) >= roster->floor)
             add_participant(participants, id, amount, limbs);
     }
     if (!sort_keys(cx, members, count)) return false;
@@ -193,7 +193,9 @@ static bool measure(Split *split, Counting counting, Figures *figures) {
                          size ? nakamoto : NAN,
                          population_top_share(&all, 10),
                          population_top_share(&all, (size + 99) / 100),
-                         size ? fmin(covered / total, 1) : NAN};
+                         size ? fmin(covered / total, 1) : NAN,
+                         population_top_share(&all, ELITE_SIZE),
+                         size ? population_least_of_top(&all, ELITE_SIZE) : NAN};
     return !failed(split->cx);
 }
 
@@ -216,10 +218,7 @@ bool holdings_measure(Context *cx, const Roster *roster, const Holdings *holding
                    .few_values = NEW(scratch, double, most_members)};
     bool going = split.keys && split.members && split.few_values &&
                  participants_allocate(scratch, most_members, roster->limbs, &split.few);
-    if (going && roster->limbs == NARROW_LIMBS)
-        split_amounts(&split, special, NARROW_LIMBS);
-    else if (going)
-        split_amounts(&split, special, WIDE_LIMBS);
+    if (going) WITH_LIMBS(roster->limbs, split_amounts, &split, special);
     going = going && sort_keys(scratch, split.members, split.member_count) &&
             rank_ordinary(&split, with_active);
     for (size_t i = 0; going && i < count; i++) going = measure(&split, countings[i], &figures[i]);

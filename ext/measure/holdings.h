@@ -20,6 +20,7 @@ typedef struct {
     const uint8_t *marks; /* by address id */
     const Labels *labels;
     const Sum *least; /* an address with less is left out; may be NULL */
+    double floor;     /* lists leave out smaller amounts too, unless they are an entity's */
 } Roster;
 
 /* One way of counting. Addresses are excluded first, and then merged. */
@@ -40,11 +41,14 @@ static inline bool is_counted(Counting counting, uint8_t marks) {
     return !(marks & counting.excluded) && (!counting.active_only || marks & MARK_ACTIVE);
 }
 
+enum { ELITE_SIZE = 50 };
+
 /* NaN where there is no participant. */
 typedef struct {
     double participants, total; /* the total is in the source's units */
     double gini, hhi, nakamoto, top10_share, top1pct_share;
-    double label_coverage; /* the share of addresses that have an entity */
+    double label_coverage;           /* the share of addresses that have an entity */
+    double elite_share, elite_floor; /* of the ELITE_SIZE largest, and the least of them */
 } Figures;
 
 /* The figures for each way of counting, with one sort for all. Runs on any thread. */

@@ -105,6 +105,12 @@ double population_top_share(const Population *population, size_t count) {
     return total == 0 ? NAN : fmin((double)(top / total), 1);
 }
 
+double population_least_of_top(const Population *population, size_t count) {
+    Descent at = descend(population);
+    for (size_t left = MIN(count, population_size(population)); left > 1; left--) next_largest(&at);
+    return next_largest(&at);
+}
+
 size_t population_fewest(const Population *population, double amount, bool *too_close) {
     const double doubt = 1e-12 * population_total(population);
     size_t count = 0, size = population_size(population);

@@ -35,5 +35,7 @@ double population_gini(const Population *population);
 /* From 0 to 10,000. */
 double population_hhi(const Population *population);
 double population_top_share(const Population *population, size_t count);
+/* The least of the `count` largest, or of all. There must be a value. */
+double population_least_of_top(const Population *population, size_t count);
 /* The fewest values that reach `amount`. Sets `too_close` if rounding could have decided it. */
 size_t population_fewest(const Population *population, double amount, bool *too_close);

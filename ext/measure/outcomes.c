@@ -6,8 +6,9 @@
 #include "base/timestamp.h"
 
 #include <math.h>
+#include <pthread.h>
 
-const Figures NO_FIGURES = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+const Figures NO_FIGURES = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
 /* Specifications that count the same holdings in different ways. */
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     Figures *windows[MOST_SPECS]; /* by specification */
     uint32_t *tasks;              /* window * MOST_SPECS + family, the largest first */
     size_t task_count;
+    pthread_mutex_t pooling[2]; /* by direction */
     FlowSummer summers[MAX_THREADS];
 } Work;
 
@@ -52,8 +54,11 @@ static size_t task_size(const Study *study, const Spec *spec, size_t window) {
     return spec->direction == FLOW_IN ? size : size / 4; /* there are fewer senders */
 }
 
-static bool list_tasks(Work *work) {
-    size_t count = 0;
+/* Those of the windowed families, of the others, or both. */
+enum { WINDOWED = 1, WHOLE = 2 };
+
+static bool list_tasks(Work *work, int kinds) {
+    size_t count = work->task_count = 0;
     for (size_t f = 0; f < work->family_count; f++)
         count += study_window_count(work->study, work->families[f].spec);
     uint64_t *keys = NEW(work->cx, uint64_t, count);
@@ -61,12 +66,13 @@ static bool list_tasks(Work *work) {
     if (!keys || !work->tasks) return false;
     for (size_t f = 0; f < work->family_count; f++) {
         const Spec *spec = work->families[f].spec;
+        if (!(kinds & (spec_has_windows(spec) ? WINDOWED : WHOLE))) continue;
         for (size_t window = 0; window < study_window_count(work->study, spec); window++) {
             keys[work->task_count] = ~task_size(work->study, spec, window);
             work->tasks[work->task_count++] = (uint32_t)(window * MOST_SPECS + f);
         }
     }
-    return sort_items(work->cx, keys, work->tasks, count);
+    return sort_items(work->cx, keys, work->tasks, work->task_count);
 }
 
 static void measure_window(void *arg, size_t task, int worker) {
@@ -76,11 +82,37 @@ static void measure_window(void *arg, size_t task, int worker) {
     Roster roster = study_roster(work->study, family->spec);
     Holdings holdings;
     Figures figures[MOST_SPECS];
-    if (!study_holdings(work->study, family->spec, window, &work->summers[worker], &holdings) ||
-        !holdings_measure(work->cx, &roster, &holdings, family->countings, family->count, figures))
+    if (!study_holdings(work->study, family->spec, window, &work->summers[worker], &holdings))
+        return;
+    if (work->study->pools_windows && spec_has_windows(family->spec)) {
+        Direction direction = family->spec->direction;
+        pthread_mutex_lock(&work->pooling[direction]);
+        study_pool_window(work->study, direction, &holdings);
+        pthread_mutex_unlock(&work->pooling[direction]);
+    }
+    if (!holdings_measure(work->cx, &roster, &holdings, family->countings, family->count, figures))
         return;
     for (size_t i = 0; i < family->count; i++)
         work->windows[family->members[i]][window] = figures[i];
+}
+
+static bool run_tasks(Work *work, int kinds) {
+    Context *room = context_child(work->cx);
+    for (int i = 0; i < MAX_THREADS; i++)
+        work->summers[i] = (FlowSummer){room, .address_count = work->study->source->transfer_ids};
+    bool done = room && list_tasks(work, kinds) &&
+                parallel_for(work->cx, work->task_count, measure_window, work);
+    context_free(room);
+    return done;
+}
+
+static bool measure_all(Work *work) {
+    const Study *study = work->study;
+    if (!study->pools_windows) return run_tasks(work, WINDOWED | WHOLE);
+    work->pooling[FLOW_OUT] = work->pooling[FLOW_IN] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    if (!run_tasks(work, WINDOWED)) return false;
+    study_end_pooling(study);
+    return run_tasks(work, WHOLE);
 }
 
 /* sum = (sum + term) / divisor */
@@ -92,7 +124,9 @@ static void accumulate(Figures *sum, const Figures *term, double divisor) {
                      (sum->nakamoto + term->nakamoto) / divisor,
                      (sum->top10_share + term->top10_share) / divisor,
                      (sum->top1pct_share + term->top1pct_share) / divisor,
-                     (sum->label_coverage + term->label_coverage) / divisor};
+                     (sum->label_coverage + term->label_coverage) / divisor,
+                     NAN,
+                     NAN};
 }
 
 static void average(const Study *study, const Spec *spec, Outcome *outcome) {
@@ -156,15 +190,11 @@ Outcome *study_outcomes(const Study *study) {
     if (!outcomes || !work) return NULL;
     work->cx = scratch;
     work->study = study;
-    for (int i = 0; i < MAX_THREADS; i++)
-        work->summers[i] = (FlowSummer){scratch, .address_count = study->source->transfer_ids};
     for (size_t i = 0; i < study->spec_count; i++)
         work->windows[i] = NEW(cx, Figures, study_window_count(study, &study->specs[i]));
     form_families(work);
     const char *source_notes = source_note(study->source);
-    if (failed(cx) || !list_tasks(work) ||
-        !parallel_for(cx, work->task_count, measure_window, work))
-        return NULL;
+    if (failed(cx) || !measure_all(work)) return NULL;
     for (size_t i = 0; i < study->spec_count; i++)
         outcomes[i] = conclude(study, i, work->windows[i], source_notes);
     context_free(scratch);

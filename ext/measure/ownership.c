@@ -124,7 +124,7 @@ static double top_share(const Ladder *ladder, const Summary *all, size_t count) 
 static SeriesRow measure(const Owners *owners) {
     const Ladder *ladder = &owners->ladder;
     Summary all = ladder_summary(ladder);
-    SeriesRow row = {NO_FIGURES, NAN, NULL};
+    SeriesRow row = {NO_FIGURES, NULL};
     row.figures.participants = (double)all.count;
     double total = row.figures.total = (double)all.total;
     if (!all.count) return row;
@@ -137,8 +137,9 @@ static SeriesRow measure(const Owners *owners) {
                             too_close ? exact_nakamoto(owners) : nakamoto,
                             top_share(ladder, &all, 10),
                             top_share(ladder, &all, (all.count + 99) / 100),
-                            fmin(sum_to_double(owners->covered.limb, WIDE_LIMBS) / total, 1)};
-    row.elite_share = top_share(ladder, &all, ELITE_SIZE);
+                            fmin(sum_to_double(owners->covered.limb, WIDE_LIMBS) / total, 1),
+                            top_share(ladder, &all, ELITE_SIZE),
+                            NAN};
     return row;
 }
 
@@ -151,7 +152,7 @@ static bool measure_windows(Owners *owners, size_t count, SeriesRow *rows) {
     for (size_t window = 0; window < count; window++) {
         if (!history_advance(&owners->history)) return false;
         update_participants(owners, window);
-        rows[window] = (SeriesRow){NO_FIGURES, NAN, balances->refusal};
+        rows[window] = (SeriesRow){NO_FIGURES, balances->refusal};
         /* Exact amounts may change without their doubles, and tip a tie. */
         if (owners->history.changed_count || ladder->added.count) {
             if (!ladder_update(ladder)) return false;

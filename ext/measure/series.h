@@ -3,16 +3,10 @@
 
 #include "measure/outcomes.h"
 
-enum { ELITE_SIZE = 50 };
-
 typedef struct {
-    Figures figures;    /* the total is in the source's units */
-    double elite_share; /* of the ELITE_SIZE largest */
+    Figures figures; /* the total is in the source's units */
     const char *note;
 } SeriesRow;
-
-/* Of the list's total, given its order. */
-double elite_share(const Participants *list, const uint32_t *order, int limbs);
 
 /* Ownership at the end of each window, for a study of one balance specification that has not been
  * read. Each row is what the specification gives with `until` at that end. */

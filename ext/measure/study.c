@@ -4,56 +4,6 @@
 #include "base/sort.h"
 #include "base/text.h"
 
-const char *const LAYER_WORDS[] = {"balance", "flow"},
-                  *const POPULATION_WORDS[] = {"all", "active"},
-                  *const DIRECTION_WORDS[] = {"out", "in"},
-                  *const UNIT_WORDS[] = {"address", "entity"};
-
-/* Takes the next word of `excluding`, or returns NULL at its end. */
-static char *next_kind(Context *cx, const char **rest) {
-    if (!*rest) return NULL;
-    const char *word = *rest;
-    size_t size = strcspn(word, "+,");
-    *rest = word[size] ? word + size + 1 : NULL;
-    text_trim(&word, &size);
-    return text_lower(text_format(cx, "%.*s", (int)size, word));
-}
-
-const char *excluding_parse(Context *cx, Layer layer, const char *text) {
-    if (!text) return layer == LAYER_FLOW ? "burn" : "none";
-    Text joined = {.cx = cx};
-    const char *rest = text;
-    for (const char *kind; (kind = next_kind(cx, &rest));) {
-        if (!*kind || (strcmp(kind, "none") == 0 && (rest || joined.size)))
-            context_fail(
-                cx, PLAIN_ERROR,
-                "excluding is %Q, but must be none, or label kinds or tags joined by +, such "
-                "as burn+issuer; the usual kinds are burn, mint, issuer, exchange, dex, "
-                "bridge, defi, mev and malicious",
-                text);
-        text_add_item(&joined, "+", "%s", kind);
-    }
-    return failed(cx) ? NULL : joined.chars;
-}
-
-const char *spec_words(Context *cx, const Spec *spec) {
-    const char *excluding = strcmp(spec->excluding, "none") == 0 ? "nothing" : spec->excluding;
-    if (spec->layer == LAYER_BALANCE)
-        return text_format(cx, "balance, %s holders, excluding %s, by %s",
-                           POPULATION_WORDS[spec->active_only], excluding,
-                           UNIT_WORDS[spec->by_entity]);
-    return text_format(cx, "flow %s, %s%s, excluding %s, by %s", DIRECTION_WORDS[spec->direction],
-                       spec_has_windows(spec) ? "per " : "", spec->period.words, excluding,
-                       UNIT_WORDS[spec->by_entity]);
-}
-
-unsigned specs_columns(const Spec *specs, size_t count) {
-    unsigned columns = WITH_VALUE;
-    for (size_t i = 0; i < count; i++)
-        if (specs[i].layer == LAYER_FLOW) columns |= period_columns(specs[i].period);
-    return columns;
-}
-
 /* Returns whether any entity has several addresses here. */
 static bool mark_entities(Study *study) {
     uint32_t members = 0;
@@ -70,7 +20,7 @@ static bool mark_entities(Study *study) {
 static void mark_excluded(Study *study, const Spec *spec, uint8_t bit, Text *notes) {
     Context *cx = study->source->cx;
     const char *rest = strcmp(spec->excluding, "none") == 0 ? NULL : spec->excluding;
-    for (const char *kind; (kind = next_kind(cx, &rest));) {
+    for (const char *kind; (kind = excluding_next(cx, &rest));) {
         bool is_burn = strcmp(kind, "burn") == 0;
         if (!labels_mark(study->labels, kind, study->marks, bit) && !is_burn)
             text_add_item(notes, "; ", "no address is labelled %s, so excluding it changes nothing",
@@ -104,45 +54,90 @@ bool study_mark(Study *study) {
     return !failed(cx);
 }
 
+enum { FILTER_SIZE = 1 << 13 };
+
 typedef struct {
     Study *study;
     bool marks_active, has_flows;
+    bool
+        may_mint_or_burn[FILTER_SIZE]; /* by the low bits of an id, so that it stays in the cache */
 } Reading;
 
+/* Adds the listed rows, or all if `rows` is NULL. */
 ALWAYS_INLINE void pool(uint64_t *sums, const uint32_t *ids, const uint64_t *values,
                         const uint16_t *rows, size_t count, int limbs) {
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(sums + (size_t)ids[rows[MIN(i + PREFETCH_ROWS, count - 1)]] * limbs, 1);
-        sum_add(sums + (size_t)ids[rows[i]] * limbs, values + (size_t)rows[i] * limbs, limbs);
+        size_t row = rows ? rows[i] : i, later = MIN(i + PREFETCH_ROWS, count - 1);
+        __builtin_prefetch(sums + (size_t)ids[rows ? rows[later] : later] * limbs, 1);
+        sum_add(sums + (size_t)ids[row] * limbs, values + row * limbs, limbs);
     }
 }
 
-/* A mint or a burn makes an address active even where it is no flow. */
-static void read_batch(void *arg, const Transfers *batch) {
-    const Reading reading = *(Reading *)arg;
-    Study *study = reading.study;
-    uint8_t *marks = study->marks;
-    const uint32_t *ends[] = {[FLOW_OUT] = batch->from, [FLOW_IN] = batch->to};
-    uint16_t rows[MAX_BATCH];
-    size_t count = 0, size = batch->size;
-    for (size_t i = 0; i < size; i++) {
-        uint32_t from = ends[FLOW_OUT][i], to = ends[FLOW_IN][i];
-        uint8_t from_marks = marks[from], to_marks = marks[to];
-        if (reading.marks_active) {
-            if (!(from_marks & MARK_ACTIVE)) marks[from] = from_marks | MARK_ACTIVE;
-            marks[to] = to_marks | MARK_ACTIVE;
+static inline void mark_active(uint8_t *marks, uint32_t from, uint32_t to) {
+    marks[from] |= MARK_ACTIVE;
+    marks[to] |= MARK_ACTIVE;
+}
+
+/* Lists the rows that are flows. The others, and those of no value, leave no trace in the sums but
+ * make their addresses active all the same. */
+ALWAYS_INLINE size_t list_flows(const Reading *reading, Transfers batch, uint16_t *rows,
+                                int limbs) {
+    uint8_t *marks = reading->study->marks;
+    const bool *doubtful = reading->may_mint_or_burn;
+    size_t count = 0;
+    for (size_t i = 0; i < batch.size; i++) {
+        uint32_t from = batch.from[i], to = batch.to[i];
+        if (doubtful[from % FILTER_SIZE] | doubtful[to % FILTER_SIZE] |
+            sum_is_zero(batch.value + i * limbs, limbs)) {
+            mark_active(marks, from, to);
+            if ((marks[from] | marks[to]) & MARK_MINT_OR_BURN) continue;
         }
-        rows[count] = (uint16_t)i;
-        count += !((from_marks | to_marks) & MARK_MINT_OR_BURN);
+        rows[count++] = (uint16_t)i;
     }
+    return count;
+}
+
+static void read_batch(void *arg, const Transfers *batch) {
+    const Reading *reading = arg;
+    Study *study = reading->study;
+    const Transfers all = *batch;
+    int limbs = study->source->limbs;
+    uint8_t *marks = study->marks;
+    if (reading->marks_active && !study->pools_windows)
+        for (size_t i = 0; i < all.size; i++) mark_active(marks, all.from[i], all.to[i]);
+    if (!reading->has_flows) return;
+    uint16_t rows[MAX_BATCH];
+    size_t count = WITH_LIMBS(limbs, list_flows, reading, all, rows);
     if (study->flows.pages) flows_add(&study->flows, batch, rows, count);
-    for (int direction = FLOW_OUT; direction <= FLOW_IN; direction++) {
-        uint64_t *sums = study->pooled[direction];
-        if (sums && study->source->limbs == NARROW_LIMBS)
-            pool(sums, ends[direction], batch->value, rows, count, NARROW_LIMBS);
-        else if (sums)
-            pool(sums, ends[direction], batch->value, rows, count, WIDE_LIMBS);
-    }
+    for (int direction = FLOW_OUT; direction <= FLOW_IN && !study->pools_windows; direction++)
+        if (study->pooled[direction])
+            WITH_LIMBS(limbs, pool, study->pooled[direction],
+                       direction == FLOW_OUT ? all.from : all.to, all.value, rows, count);
+}
+
+void study_pool_window(const Study *study, Direction direction, const Holdings *holdings) {
+    WITH_LIMBS(study->source->limbs, pool, study->pooled[direction], holdings->ids,
+               holdings->amounts, NULL, holdings->count);
+}
+
+ALWAYS_INLINE void mark_pooled(const Study *study, int limbs) {
+    const uint64_t *sent = study->pooled[FLOW_OUT], *received = study->pooled[FLOW_IN];
+    uint8_t *marks = study->marks;
+    for (size_t id = 0, end = study->source->transfer_ids; id < end; id++)
+        marks[id] |= MARK_ACTIVE * !(sum_is_zero(sent + id * limbs, limbs) &
+                                     sum_is_zero(received + id * limbs, limbs));
+}
+
+void study_end_pooling(const Study *study) {
+    WITH_LIMBS(study->source->limbs, mark_pooled, study);
+}
+
+void study_release(Study *study) {
+    context_free(study->room);
+    study->room = NULL;
+    if (!study->balances) return;
+    memory_free(study->balances->values);
+    study->balances->values = NULL;
 }
 
 /* Rows without times rule out the windows, but not the rest of the study. */
@@ -150,7 +145,7 @@ static bool begin_windows(Study *study, Period period) {
     Source *source = study->source;
     Windows windows;
     if (windows_plan(source, &study->selection, period, &windows))
-        return flows_begin(source->cx, &windows, source->limbs, &study->flows);
+        return flows_begin(study->room, &windows, source->limbs, &study->flows);
     if (context_code(source->cx) != PLAIN_ERROR) return false;
     study->window_refusal = text_format(source->cx, "%s; period 'pooled' needs no windows",
                                         context_message(source->cx));
@@ -161,20 +156,28 @@ static bool begin_windows(Study *study, Period period) {
 static bool read_transfers(Study *study) {
     Source *source = study->source;
     Reading reading = {.study = study};
+    unsigned windowed = 0; /* a bit for each direction */
     for (const Spec *spec = study->specs; spec < study->specs + study->spec_count; spec++) {
         reading.marks_active |= spec->layer == LAYER_BALANCE && spec->active_only;
         if (spec->layer != LAYER_FLOW) continue;
         reading.has_flows = true;
         if (spec_has_windows(spec)) {
+            windowed |= 1U << spec->direction;
             if (!study->flows.pages && !study->window_refusal &&
                 !begin_windows(study, spec->period))
                 return false;
         } else if (!study->pooled[spec->direction]) {
             study->pooled[spec->direction] =
-                NEW_ZEROED(source->cx, uint64_t, (size_t)source->transfer_ids * source->limbs);
+                NEW_ZEROED(study->room, uint64_t, (size_t)source->transfer_ids * source->limbs);
         }
     }
     if (!reading.has_flows && !reading.marks_active) return true;
+    study->pools_windows =
+        study->flows.pages && windowed == 3 && study->pooled[FLOW_OUT] && study->pooled[FLOW_IN];
+    for (const Label *label = study->labels->items;
+         label < study->labels->items + study->labels->count; label++)
+        reading.may_mint_or_burn[label->id % FILTER_SIZE] |=
+            study->marks[label->id] & MARK_MINT_OR_BURN;
     Selection selection = study->selection;
     if (!reading.has_flows) selection.min_value = NULL;
     unsigned columns = reading.has_flows ? specs_columns(study->specs, study->spec_count) : 0;
@@ -183,7 +186,8 @@ static bool read_transfers(Study *study) {
 }
 
 bool study_read(Study *study) {
-    if (!study_mark(study) || !read_transfers(study)) return false;
+    study->room = context_child(study->source->cx);
+    if (!study->room || !study_mark(study) || !read_transfers(study)) return false;
     for (size_t i = 0; i < study->spec_count; i++)
         if (study->specs[i].layer == LAYER_BALANCE)
             return (study->balances = source_balances(study->source, study->labels,
@@ -208,7 +212,7 @@ bool study_window_is_partial(const Study *study, const Spec *spec, size_t window
 
 Roster study_roster(const Study *study, const Spec *spec) {
     return (Roster){study->source->limbs, study->marks, study->labels,
-                    spec->layer == LAYER_BALANCE ? study->selection.min_value : NULL};
+                    spec->layer == LAYER_BALANCE ? study->selection.min_value : NULL, 0};
 }
 
 bool study_holdings(const Study *study, const Spec *spec, size_t window, FlowSummer *summer,

@@ -1,26 +1,8 @@
-/* Specifications, and the one reading of a source that serves several of them. */
+/* The one reading of a source that serves several specifications. */
 #pragma once
 
-#include "measure/flows.h"
+#include "measure/spec.h"
 #include "source/balances.h"
-
-typedef enum { LAYER_BALANCE, LAYER_FLOW } Layer;
-
-typedef struct {
-    Layer layer;
-    bool active_only;      /* balance */
-    const char *excluding; /* "none", or kinds and tags joined by + */
-    Period period;         /* flow */
-    Direction direction;   /* flow */
-    bool by_entity;
-} Spec;
-
-/* The words for each choice, by its value. */
-extern const char *const LAYER_WORDS[2], *const POPULATION_WORDS[2], *const DIRECTION_WORDS[2],
-                                                                         *const UNIT_WORDS[2];
-
-/* Lower case and without spaces; NULL gives the layer's default. */
-const char *excluding_parse(Context *cx, Layer layer, const char *text);
 
 enum { MOST_SPECS = 32 };
 
@@ -41,10 +23,12 @@ typedef struct {
     Flows flows;
     const char *window_refusal; /* why there are no windows, or NULL */
     uint64_t *pooled[2];        /* by direction, then address id */
+    /* With windows and pooled flows in both directions, study_read leaves the pooled sums and most
+     * of MARK_ACTIVE to study_pool_window and study_end_pooling, which have less to do. */
+    bool pools_windows;
+    Context *room; /* holds the flows */
 } Study;
 
-/* WITH_ flags for opening the source. */
-unsigned specs_columns(const Spec *specs, size_t count);
 /* The first step of study_read: sets `marks`, but for MARK_ACTIVE, `countings` and `notes`. */
 bool study_mark(Study *study);
 bool study_read(Study *study);
@@ -59,12 +43,11 @@ Roster study_roster(const Study *study, const Spec *spec);
 bool study_holdings(const Study *study, const Spec *spec, size_t window, FlowSummer *summer,
                     Holdings *holdings);
 
+/* For each window in turn. The two directions may run at once. */
+void study_pool_window(const Study *study, Direction direction, const Holdings *holdings);
+void study_end_pooling(const Study *study);
+/* Frees the flows and the balances' values, once only figures are needed. */
+void study_release(Study *study);
+
 /* Positions in the list, largest first and ties by entity or address. Not for a worker. */
 uint32_t *study_rank(Context *cx, const Study *study, const Participants *list);
-
-static inline bool spec_has_windows(const Spec *spec) {
-    return spec->layer == LAYER_FLOW && spec->period.kind != PERIOD_POOLED;
-}
-
-/* "balance, all holders, excluding burn, by entity". */
-const char *spec_words(Context *cx, const Spec *spec);

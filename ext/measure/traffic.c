@@ -1,4 +1,5 @@
 /* Flows over time: each window's size, its largest participants, and how many of them stay. */
+#include "base/cpu.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "graph/betweenness.h"
@@ -23,33 +24,25 @@ typedef struct {
     FlowSummer summers[MAX_THREADS];
 } Work;
 
-/* The least of the ELITE_SIZE largest amounts; 0 if there are fewer. */
-static double elite_floor(const Participants *all, int limbs) {
-    double largest[ELITE_SIZE] = {0}; /* ascending */
-    for (size_t i = 0; i < all->count; i++) {
-        double amount = sum_to_double(all->amounts + i * limbs, limbs);
-        if (amount <= largest[0]) continue;
-        size_t place = 0;
-        for (; place + 1 < ELITE_SIZE && largest[place + 1] < amount; place++)
-            largest[place] = largest[place + 1];
-        largest[place] = amount;
-    }
-    return largest[0];
-}
-
-static void keep_leaders(Context *cx, Participants *all, int limbs, Participants *leaders) {
-    double least = elite_floor(all, limbs);
+static void keep_leaders(Context *cx, Participants *some, int limbs, double least,
+                         Participants *leaders) {
     size_t count = 0;
-    for (size_t i = 0; i < all->count; i++) {
-        if (sum_to_double(all->amounts + i * limbs, limbs) < least) continue;
-        all->ids[count] = all->ids[i];
-        sum_copy(all->amounts + count++ * limbs, all->amounts + i * limbs, limbs);
+    for (size_t i = 0; i < some->count; i++) {
+        if (sum_to_double(some->amounts + i * limbs, limbs) < least) continue;
+        some->ids[count] = some->ids[i];
+        sum_copy(some->amounts + count++ * limbs, some->amounts + i * limbs, limbs);
     }
     if (!count || !participants_allocate(cx, count, limbs, leaders)) return;
     leaders->count = count;
-    leaders->total = all->total;
-    memcpy(leaders->ids, all->ids, count * sizeof *all->ids);
-    memcpy(leaders->amounts, all->amounts, count * limbs * sizeof *all->amounts);
+    memcpy(leaders->ids, some->ids, count * sizeof *some->ids);
+    memcpy(leaders->amounts, some->amounts, count * limbs * sizeof *some->amounts);
+}
+
+ALWAYS_INLINE Sum total_of(const Holdings *holdings, int limbs) {
+    Sum total = {{0}};
+    for (size_t i = 0; i < holdings->count; i++)
+        sum_add(total.limb, holdings->amounts + i * limbs, limbs);
+    return total;
 }
 
 static void measure_side(Work *work, Context *scratch, size_t window, size_t side,
@@ -58,18 +51,19 @@ static void measure_side(Work *work, Context *scratch, size_t window, size_t sid
     const Spec *spec = &study->specs[side];
     Roster roster = study_roster(study, spec);
     Holdings holdings;
-    Participants all;
+    Traffic *traffic = &work->series->traffic[window];
+    Figures *figures = &traffic->sides[spec->direction];
     if (!study_holdings(study, spec, window, summer, &holdings) ||
-        !holdings_measure(scratch, &roster, &holdings, &study->countings[side], 1,
-                          &work->series->traffic[window].sides[spec->direction]) ||
-        side > 0 || !holdings_list(scratch, &roster, &holdings, study->countings[0], &all))
+        !holdings_measure(scratch, &roster, &holdings, &study->countings[side], 1, figures) ||
+        side > 0)
         return;
-    Sum volume = {{0}};
-    for (size_t i = 0; i < holdings.count; i++)
-        sum_add(volume.limb, holdings.amounts + i * roster.limbs, roster.limbs);
-    work->series->traffic[window].volume =
-        sum_to_tokens(volume.limb, roster.limbs, study->source->decimals);
-    keep_leaders(work->cx, &all, roster.limbs, &work->leaders[window]);
+    Sum volume = WITH_LIMBS(roster.limbs, total_of, &holdings);
+    traffic->volume = sum_to_tokens(volume.limb, roster.limbs, study->source->decimals);
+    roster.floor = figures->elite_floor;
+    Participants large;
+    if (figures->participants > 0 &&
+        holdings_list(scratch, &roster, &holdings, study->countings[0], &large))
+        keep_leaders(work->cx, &large, roster.limbs, roster.floor, &work->leaders[window]);
 }
 
 /* A Gini among the last hundredth of the nodes would say more about the sample than the graph. */
@@ -170,17 +164,8 @@ static double retention(const Elite *before, const Elite *now) {
     return before->count ? (double)stayed / (double)now->count : NAN;
 }
 
-double elite_share(const Participants *list, const uint32_t *order, int limbs) {
-    Sum amount = {{0}};
-    for (size_t i = 0; i < MIN(list->count, ELITE_SIZE); i++)
-        sum_add(amount.limb, list->amounts + (size_t)order[i] * limbs, limbs);
-    return list->count ? sum_to_double(amount.limb, limbs) / sum_to_double(list->total.limb, limbs)
-                       : NAN;
-}
-
 /* A window is compared with the last one that had participants. */
 static bool compare_elites(Work *work) {
-    int limbs = work->study->source->limbs;
     Elite before = {0};
     for (size_t window = 0; window < work->count && keep_going(work->cx); window++) {
         const Participants *leaders = &work->leaders[window];
@@ -189,7 +174,6 @@ static bool compare_elites(Work *work) {
         if (!order) return false;
         Elite now = {.count = MIN(leaders->count, ELITE_SIZE)};
         for (size_t i = 0; i < now.count; i++) now.members[i] = leaders->ids[order[i]];
-        work->series->rows[window].elite_share = elite_share(leaders, order, limbs);
         memory_free(order);
         work->series->traffic[window].retention = retention(&before, &now);
         before = now;
@@ -219,7 +203,6 @@ static void clear_windows(const Work *work) {
     Figures nobody = NO_FIGURES;
     nobody.participants = nobody.total = 0;
     for (size_t window = 0; window < work->count; window++) {
-        work->series->rows[window].elite_share = NAN;
         work->series->traffic[window] = (Traffic){.sides = {nobody, nobody},
                                                   .retention = NAN,
                                                   .betweenness_zeros = NAN,

@@ -18,10 +18,7 @@ ALWAYS_INLINE void add_listed(Tally *tally, Transfers batch, int limbs) {
 }
 
 static void add_holdings(void *arg, const Transfers *batch) {
-    if (((Tally *)arg)->source->limbs == NARROW_LIMBS)
-        add_listed(arg, *batch, NARROW_LIMBS);
-    else
-        add_listed(arg, *batch, WIDE_LIMBS);
+    WITH_LIMBS(((Tally *)arg)->source->limbs, add_listed, arg, *batch);
 }
 
 /* 1 to apply a row, -1 to undo it, 0 to leave it. */
