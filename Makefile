@@ -194,7 +194,7 @@ build/fuzz/shadow.fuzzer: $(FORGER:%.c=build/fuzz/%.o)
 	@$(FUZZ_COMPILE) -fsanitize=fuzzer -rdynamic -o $@ $^ -lsqlite3
 
 build/fuzz/shadow.run: build/fuzz/shadow.fuzzer
-	@$(MAKE) BUILD=$(dir $(FUZZED_LIBRARY)). LIBRARY=$(FUZZED_LIBRARY) CC=clang LINK_CHECK=-Wl,-z,nodelete \
+	@$(MAKE) BUILD=build/fuzz/library LIBRARY=$(FUZZED_LIBRARY) CC=clang LINK_CHECK=-Wl,-z,nodelete \
 	    LAPACK='$(LAPACK)' CFLAGS='-O1 -g1 -D__SANITIZE_ADDRESS__ $(SANITIZERS) -fsanitize=fuzzer-no-link'
 	@mkdir -p build/fuzz/shadow-corpus
 	FUZZED_LIBRARY=$(FUZZED_LIBRARY) $< -max_total_time=$(FUZZ_SECONDS) -max_len=67 -len_control=0 \

@@ -1,4 +1,5 @@
-/* `checksum SEED HEX` prints the XXH3 of the bytes, with which tests restate the storage format. */
+/* `checksum SEED` prints the XXH3 of each line of hexadecimal bytes that it reads. With it, tests
+ * state the storage format a second time. */
 #include "base/hash.h"
 
 #include <stdio.h>
@@ -6,11 +7,13 @@
 #include <string.h>
 
 int main(int count, char **words) {
-    if (count != 3) return 2;
-    char *bytes = words[2];
-    size_t size = strlen(bytes) / 2;
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (char)strtol((char[]){bytes[2 * i], bytes[2 * i + 1], '\0'}, NULL, 16);
-    unsigned long long sum = XXH3_64bits_withSeed(bytes, size, strtoull(words[1], NULL, 10));
-    return printf("%llu\n", sum) < 0;
+    if (count != 2) return 2;
+    for (char line[16384]; fgets(line, sizeof line, stdin);) {
+        size_t size = strlen(line) / 2;
+        for (size_t i = 0; i < size; i++)
+            line[i] = (char)strtol((char[]){line[2 * i], line[2 * i + 1], '\0'}, NULL, 16);
+        unsigned long long sum = XXH3_64bits_withSeed(line, size, strtoull(words[1], NULL, 10));
+        printf("%llu\n", sum);
+    }
+    return 0;
 }

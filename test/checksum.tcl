@@ -1,4 +1,4 @@
-# xxHash, straight from its library.
-proc xxh3 {bytes {seed 0}} {
-    exec $::root/build/checksum [expr {$seed % 2**64}] [binary encode hex $bytes]
+# The xxHash of each of a list of byte strings, straight from its library.
+proc xxh3_each {strings {seed 0}} {
+    exec $::root/build/checksum [expr {$seed % 2**64}] << [join [lmap bytes $strings {binary encode hex $bytes}] \n]
 }

@@ -192,6 +192,8 @@ static sqlite3 *open_database(const char *library, const char *path) {
 }
 
 static void restore_database(const Trial *trial) {
+    unlink("faulty.db-journal"); /* of a run that crashed */
+    unlink("faulty.db-wal");
     unlink("faulty.db"); /* a file that is truncated and rewritten would go to the disk at once */
     FILE *copy = fopen("faulty.db", "wb");
     require(copy && fwrite(trial->image, trial->image_size, 1, copy) && !fclose(copy),
