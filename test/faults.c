@@ -9,6 +9,7 @@
 #include "base/hash.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -17,9 +18,18 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-typedef enum { NOWHERE, ALLOCATION, READ_OR_WRITE, GROWTH, INTERRUPTION, PROGRESS_HANDLER } Place;
+typedef enum {
+    NOWHERE,
+    ALLOCATION,
+    READ_OR_WRITE,
+    GROWTH,
+    WRITE,
+    INTERRUPTION,
+    PROGRESS_HANDLER
+} Place;
 
 /* A fault that happens once is the harder: if it is swallowed, what follows does not notice. */
 typedef struct {
@@ -37,6 +47,7 @@ static const Fault FAULTS[] = {
     {"full", GROWTH, true, SQLITE_FULL, "No space left on device"},
     {"interrupt", INTERRUPTION, false, SQLITE_INTERRUPT, "interrupted"},
     {"timeout", PROGRESS_HANDLER, false, SQLITE_INTERRUPT, "interrupted"},
+    {"kill", WRITE, false, SQLITE_ABORT, "killed"},
 };
 
 static const Fault *fault;
@@ -91,6 +102,7 @@ static int faulty_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 
 
 static int faulty_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset) {
     writes++;
+    if (strikes(WRITE)) raise(SIGKILL);
     if (strikes(READ_OR_WRITE)) return SQLITE_IOERR_WRITE;
     sqlite3_int64 length = 0;
     real_methods(file)->xFileSize(file, &length);
@@ -221,6 +233,21 @@ static Result run(const Trial *trial, long event, bool in_transaction) {
     return result;
 }
 
+/* What the next process finds after one that was killed. */
+static Result run_and_die(const Trial *trial, long event, bool in_transaction) {
+    restore_database(trial);
+    pid_t child = fork();
+    if (!child) _exit(run(trial, event, in_transaction).code);
+    int status;
+    require(child > 0 && waitpid(child, &status, 0) == child &&
+                (WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL : !status),
+            "the process ended in another way");
+    sqlite3 *db = open_database(trial->library, "faulty.db");
+    Result result = {SQLITE_ABORT, .database = hash_database(db), .message = "killed"};
+    sqlite3_close(db);
+    return result;
+}
+
 static const char *judge(const Trial *trial, const Result *got, const Result *expected) {
     if (got->code == SQLITE_OK)
         return got->rows == expected->rows && got->database == expected->database
@@ -230,9 +257,10 @@ static const char *judge(const Trial *trial, const Result *got, const Result *ex
         !strstr(got->message, "vtable constructor failed"))
         return "failed for another reason";
     /* SQLite calls the progress handler once more after a statement is done, and an import is done
-     * by the time the SELECT around it can be interrupted again. */
+     * by the time the SELECT around it can be interrupted again. A log is written out after a
+     * commit. */
     bool came_late = got->database == expected->database &&
-                     (fault->place == PROGRESS_HANDLER ||
+                     (fault->place == PROGRESS_HANDLER || fault->place == WRITE ||
                       (fault->place == INTERRUPTION && strstr(trial->sql, "SELECT import")));
     return got->database == trial->database || came_late ? NULL : "failed but changed the database";
 }
@@ -241,7 +269,7 @@ int main(int count, char **words) {
     require(count == 6, "usage: faults LIBRARY DATABASE KIND MOST_RUNS SQL");
     for (size_t i = 0; i < sizeof FAULTS / sizeof *FAULTS; i++)
         if (strcmp(FAULTS[i].name, words[3]) == 0) fault = &FAULTS[i];
-    require(fault, "KIND is memory, starved, io, full, interrupt or timeout");
+    require(fault, "KIND is memory, starved, io, full, interrupt, timeout or kill");
     install_faults();
     Trial trial = {.library = words[1], .sql = words[5]};
     sqlite3 *original = open_database(trial.library, words[2]);
@@ -256,14 +284,15 @@ int main(int count, char **words) {
     long failures = 0, step = turns / strtol(words[4], NULL, 10) | 1;
     for (long turn = step / 2; turn < turns; turn += step) {
         long event = turn / ways + 1;
-        Result got = run(&trial, event, turn % ways);
+        Result got = (fault->place == WRITE ? run_and_die : run)(&trial, event, turn % ways);
         const char *problem = judge(&trial, &got, &expected);
         if (sqlite3_memory_used() != memory) problem = "leaked";
         if (problem)
             printf("fault %ld of %ld%s: %s (%s)\n", event, expected.events,
                    turn % ways ? " in a transaction" : "", problem, got.message);
         if (problem) return 1;
-        failures += got.code != SQLITE_OK;
+        failures +=
+            got.code != SQLITE_OK && (fault->place != WRITE || got.database == trial.database);
     }
     sqlite3_free(trial.image);
     sqlite3_close(original);

@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "ledger/dictionary.h"
 #include "ledger/duplicates.h"
-#include "ledger/import_log.h"
-#include "ledger/newest_first.h"
 #include "ledger/pending.h"
 #include "ledger/repeats.h"
 #include "ledger/snapshots.h"
@@ -51,10 +49,7 @@ struct Importer {
     /* The preparing side's. */
     Stager stager;
     Repeats *repeats; /* NULL: keep every row */
-    ImportRecord record;
-    RowTrend trend;
-    KeyTable first_ends; /* the first row's addresses, each a candidate for being in every row */
-    bool ruled_out[2];
+    FileSurvey survey;
     uint64_t *balance_hashes; /* by holder */
     size_t balance_capacity;
 
@@ -76,12 +71,6 @@ ImportRun *import_begin(Context *parent, LedgerWriter *ledger) {
     return run;
 }
 
-static void name_record(ImportRecord *record, const char *name) {
-    size_t size = strlen(name), kept = MIN(size, FILE_NAME_SIZE - 1);
-    memset(record->name, 0, sizeof record->name);
-    memcpy(record->name, name + size - kept, kept);
-}
-
 static Importer *importer_new(ImportRun *run, const char *file) {
     Context *cx = context_child(run->cx);
     Dictionary *dictionary = run->dictionary;
@@ -94,10 +83,8 @@ static Importer *importer_new(ImportRun *run, const char *file) {
                            .dictionary = dictionary,
                            .addresses_lock = PTHREAD_MUTEX_INITIALIZER,
                            .stager = {cx, &dictionary->met},
-                           .survivors.cx = cx,
-                           .first_ends.cx = cx};
-    importer->record.time = importer->record.block = EMPTY_SPAN;
-    name_record(&importer->record, file);
+                           .survivors.cx = cx};
+    file_survey_start(&importer->survey, cx, file);
     return importer;
 }
 
@@ -118,9 +105,9 @@ Importer *importer_for_balances(ImportRun *run, const char *file, int64_t as_of_
     if (!importer || !snapshot_begin(run->store, as_of_time, as_of_block, &importer->snapshot))
         return NULL;
     importer->is_snapshot = true;
-    importer->record.flags = IMPORT_IS_SNAPSHOT;
-    span_include(&importer->record.time, as_of_time);
-    span_include(&importer->record.block, as_of_block);
+    importer->survey.record.flags = IMPORT_IS_SNAPSHOT;
+    span_include(&importer->survey.record.time, as_of_time);
+    span_include(&importer->survey.record.block, as_of_block);
     return importer;
 }
 
@@ -159,30 +146,6 @@ static bool prepare_balances(Importer *importer, const Transfer *rows, size_t co
     return true;
 }
 
-static void survey(Importer *importer, const Transfer *rows, size_t count) {
-    trend_add(&importer->trend, rows, count);
-    KeyTable *ends = &importer->first_ends;
-    if (!ends->count) {
-        key_table_add(ends, rows->from);
-        key_table_add(ends, rows->to);
-    }
-    for (uint32_t end = 0; end < ends->count; end++) {
-        Key wallet = key_table_get(ends, end);
-        for (size_t i = 0; i < count && !importer->ruled_out[end]; i++)
-            importer->ruled_out[end] =
-                !key_equals(rows[i].from, wallet) && !key_equals(rows[i].to, wallet);
-    }
-    for (size_t i = 0; i < count; i++) {
-        span_include(&importer->record.time, rows[i].time);
-        span_include(&importer->record.block, rows[i].block);
-        if (rows[i].count < 1 || rows[i].count > MAX_TRANSFER_COUNT ||
-            (rows[i].block < 0 && rows[i].block != NO_NUMBER))
-            context_fail(importer->cx, SQLITE_ERROR,
-                         "%s line %lld: the block or the transfer count is out of range",
-                         importer->file, rows[i].line);
-    }
-}
-
 static bool stage(Importer *importer, Arrivals *arrivals, const Transfer *rows, size_t count) {
     StagedRow staged[GROUP];
     if (!stager_add(&importer->stager, rows, NULL, count, staged)) return false;
@@ -196,7 +159,13 @@ static bool stage(Importer *importer, Arrivals *arrivals, const Transfer *rows, 
 
 static bool prepare_transfers(Importer *importer, Batch *batch, const Transfer *rows,
                               size_t count) {
-    survey(importer, rows, count);
+    file_survey_add(&importer->survey, rows, count);
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].count < 1 || rows[i].count > MAX_TRANSFER_COUNT ||
+            !is_count_or_none(rows[i].block))
+            return fail(importer->cx,
+                        "%s line %lld: the block or the transfer count is out of range",
+                        importer->file, rows[i].line);
     bool repeated[GROUP];
     if (!importer->repeats ||
         !repeats_mark(importer->repeats, importer->file, rows, count, repeated))
@@ -215,7 +184,7 @@ static bool move_chunks(Context *cx, ChunkList *from, ChunkList *to) {
 
 bool importer_prepare(Importer *importer, int slot, const Transfer *rows, size_t count) {
     Batch *batch = &importer->batches[slot];
-    importer->record.rows += (int64_t)count;
+    importer->survey.record.rows += (int64_t)count;
     pthread_mutex_lock(&importer->addresses_lock);
     for (size_t start = 0; start < count && !failed(importer->cx); start += GROUP) {
         size_t size = MIN(count - start, GROUP);
@@ -233,7 +202,7 @@ static bool write_chunks(Importer *importer, ChunkList *chunks) {
     StoreState *state = &importer->store->state;
     for (size_t i = 0; i < chunks->count && !failed(importer->cx); i++) {
         Chunk *chunk = &chunks->items[i];
-        importer->record.added += (int64_t)chunk->header.rows;
+        importer->survey.record.added += (int64_t)chunk->header.rows;
         if (importer->is_snapshot) {
             snapshot_add_chunk(importer->store, &importer->snapshot, chunk);
         } else {
@@ -321,33 +290,14 @@ static bool write_rest(Importer *importer) {
     return !importer->is_snapshot || snapshot_finish(importer->store, &importer->snapshot);
 }
 
-static void complete_record(Importer *importer, const FileFacts *facts) {
-    ImportRecord *record = &importer->record;
-    record->hash = facts->hash;
-    if (facts->part_of) {
-        name_record(record, facts->part_of);
-        record->flags |= IMPORT_IN_PARTS;
-    } else if (facts->at_row_cap) {
-        record->flags |= IMPORT_AT_ROW_CAP;
-    }
-    if (facts->is_sample) record->flags |= IMPORT_IS_SAMPLE;
-    if (facts->token) sqlite3_snprintf(sizeof record->token, record->token, "%s", facts->token);
-    for (uint32_t end = 0; end < importer->first_ends.count; end++) {
-        Key wallet = key_table_get(&importer->first_ends, end);
-        if (!importer->ruled_out[end] && record->rows >= FEWEST_WALLET_ROWS &&
-            !key_equals(wallet, ZERO_ADDRESS))
-            key_format(wallet, ADDRESS_WIDTH, record->wallet);
-    }
-}
-
 bool importer_finish(Importer *importer, const FileFacts *facts) {
     ImportRun *run = importer->run;
-    const ImportRecord *record = &importer->record;
+    const ImportRecord *record = &importer->survey.record;
     if (!write_rest(importer)) return false;
-    complete_record(importer, facts);
+    file_survey_finish(&importer->survey, facts);
     /* The next file reads these chunks, whose ids are checked against it. */
     run->store->state.addresses = run->dictionary->count;
-    if (trend_is_newest_first(&importer->trend))
+    if (trend_is_newest_first(&importer->survey.trend))
         ledger_reverse_from(run->store, run->store->state.sealed_rowid - record->added + 1);
     run->has_transfers |= !importer->is_snapshot;
     run->counts.added += record->added;

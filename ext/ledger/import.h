@@ -1,7 +1,7 @@
 /* Adds the rows of files to a ledger, all or nothing. */
 #pragma once
 
-#include "base/transfer.h"
+#include "ledger/file_survey.h"
 #include "ledger/writer.h"
 
 typedef struct Importer Importer;
@@ -25,16 +25,6 @@ Importer *importer_for_balances(ImportRun *run, const char *file, int64_t as_of_
  * valid: `prepare` suits a STAGE_ORDERED and `store` needs a STAGE_OWNER. */
 bool importer_prepare(Importer *importer, int slot, const Transfer *rows, size_t count);
 bool importer_store(Importer *importer, int slot);
-
-/* What only the reader knows about a file. */
-typedef struct {
-    uint64_t hash;     /* of its bytes */
-    const char *token; /* the one whose rows were taken, normalised, if the file says */
-    bool at_row_cap;   /* it has exactly as many rows as its explorer will export */
-    /* What the user says of it. */
-    const char *part_of; /* the name of a whole whose parts leave nothing out between them */
-    bool is_sample;      /* it has only some wallets' transfers */
-} FileFacts;
 
 bool importer_finish(Importer *importer, const FileFacts *facts);
 
