@@ -82,18 +82,23 @@ static bool read_meta(Store *store) {
     return !failed(cx);
 }
 
-/* Arrays are sized by the number of addresses, so a large one must be borne out by the file's size.
- */
-static bool state_is_valid(const Store *store) {
+/* Arrays are sized by the number of addresses, so a large one must be borne out by the size of the
+ * file, unless the host's authorizer keeps that from us. */
+static bool has_room_for_addresses(const Store *store) {
     enum { FEW_ADDRESSES = 1 << 20, FEWEST_BYTES_EACH = 8 };
+    Context *own = store->state.addresses > FEW_ADDRESSES ? context_new(NULL) : NULL;
+    if (!own) return true;
+    int64_t bytes = sql_pragma(own, store->db, store->schema, "page_count") *
+                    sql_pragma(own, store->db, store->schema, "page_size");
+    context_free(own);
+    return !bytes || store->state.addresses * FEWEST_BYTES_EACH <= bytes;
+}
+
+static bool state_is_valid(const Store *store) {
     const StoreState *state = &store->state;
-    return (uint64_t)state->addresses < INT32_MAX &&
+    return (uint64_t)state->addresses < INT32_MAX && has_room_for_addresses(store) &&
            !((uint64_t)state->sealed_rowid >> ROWID_BITS) &&
-           (uint64_t)state->filtered_rowid <= (uint64_t)state->sealed_rowid &&
-           (state->addresses <= FEW_ADDRESSES ||
-            state->addresses * FEWEST_BYTES_EACH <=
-                sql_pragma(store->cx, store->db, store->schema, "page_count") *
-                    sql_pragma(store->cx, store->db, store->schema, "page_size"));
+           (uint64_t)state->filtered_rowid <= (uint64_t)state->sealed_rowid;
 }
 
 Store *store_open(Context *cx, sqlite3 *db, const char *schema, const char *name) {
