@@ -9,4 +9,4 @@ def run(bench):
     select = "SELECT * REPLACE (value::VARCHAR AS value)"
     path = rewritten(bench.data(), "transfers.jsonl", select, "FORMAT json")
     query = f"FROM read_ndjson({quote(path)}, columns = {COLUMNS})"
-    race(bench, "import JSON lines", path, query, SUM, 1)
+    race(bench, "import JSON lines", path, query, SUM, 2)
