@@ -34,8 +34,9 @@ static Source *read_activity(Call *call, unsigned parts, Activity *activity) {
     Selection dates;
     if (!source || !call_selection(call, &dates)) return NULL;
     bool with_labels = parts & (ACTIVITY_BALANCES | ACTIVITY_PEAKS);
-    const Labels *labels =
-        with_labels ? source_labels(source, argument_text(call, "labels")) : NULL;
+    const Labels *labels = with_labels ? source_labels_among(source, argument_text(call, "labels"),
+                                                             BALANCE_LABEL_WORDS)
+                                       : NULL;
     return !failed(call->cx) && activity_measure(source, labels, &dates, parts, activity) ? source
                                                                                           : NULL;
 }

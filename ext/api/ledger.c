@@ -137,7 +137,9 @@ static void imports(Call *call) {
 
 static void balances(Call *call) {
     Source *source = call_source(call, WITH_VALUE);
-    const Labels *labels = source ? source_labels(source, argument_text(call, "labels")) : NULL;
+    const Labels *labels =
+        source ? source_labels_among(source, argument_text(call, "labels"), BALANCE_LABEL_WORDS)
+               : NULL;
     Balances *held =
         labels ? source_balances(source, labels, argument_integer(call, "until")) : NULL;
     if (held && held->refusal) context_fail(call->cx, SQLITE_ERROR, "%s", held->refusal);

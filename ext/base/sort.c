@@ -4,7 +4,7 @@
 
 /* A most-significant-digit radix sort. Each pass spreads a range over buckets by the highest bits
  * in which its keys differ, so skewed keys and long runs of equal ones cost little. Once a range
- * fits in the cache it gets about a bucket for each key, and an insertion sort finishes it. */
+ * fits in the cache it gets a bucket for every key or two, and an insertion sort finishes it. */
 enum { SMALL_RANGE = 24, CACHED_BITS = 14, SPREAD_BITS = 11 };
 
 typedef struct {
@@ -79,15 +79,16 @@ static void copy_run(Run from, Run to, size_t count) {
     if (from.items && to.items) memcpy(to.items, from.items, count * sizeof *to.items);
 }
 
-/* Sorts the keys in `from`, with `spare` as scratch, into `to`, which is one of those two. */
-static void sort_range(Run from, Run spare, Run to, size_t count, uint32_t *ends) {
+/* Sorts the keys in `from`, with `spare` as scratch, into `to`, which may be one of those two. A
+ * range too long for the cache has its buckets sorted through `cached`, which is used again. */
+static void sort_range(Run from, Run spare, Run to, size_t count, uint32_t *ends, Run cached) {
     uint64_t lowest, range = key_range(from.keys, count, &lowest);
     if (!range) {
         copy_run(from, to, count);
         return;
     }
     int bits = 64 - __builtin_clzll(count);
-    if (bits > CACHED_BITS) bits = SPREAD_BITS;
+    bits = bits > CACHED_BITS ? SPREAD_BITS : bits - 1;
     int shift = MAX(64 - __builtin_clzll(range) - bits, 0);
     size_t buckets = (range >> shift) + 1;
     memset(ends, 0, buckets * sizeof *ends);
@@ -110,8 +111,9 @@ static void sort_range(Run from, Run spare, Run to, size_t count, uint32_t *ends
         size_t end = ends[bucket];
         if (end - start > SMALL_RANGE) {
             insertion_sort(run_from(spare, done), run_from(to, done), start - done);
-            sort_range(run_from(spare, start), run_from(from, start), run_from(to, start),
-                       end - start, ends + buckets);
+            bool fits = count >> CACHED_BITS && !((end - start) >> CACHED_BITS);
+            sort_range(run_from(spare, start), fits ? cached : run_from(from, start),
+                       run_from(to, start), end - start, ends + buckets, cached);
             done = end;
         }
         start = end;
@@ -128,9 +130,10 @@ bool sort_items(Context *cx, uint64_t *keys, uint32_t *items, size_t count) {
     /* Each level of recursion uses up as many of the key's 64 bits as it has bucket bits. */
     int bits = MIN(64 - __builtin_clzll(count), CACHED_BITS);
     uint32_t *ends = NEW(cx, uint32_t, (size_t)(64 / bits + 2) << bits);
-    Run spare = {NEW(cx, uint64_t, count), items ? NEW(cx, uint32_t, count) : NULL};
+    size_t room = count + (count >> CACHED_BITS ? 1 << CACHED_BITS : 0);
+    Run spare = {NEW(cx, uint64_t, room), items ? NEW(cx, uint32_t, room) : NULL};
     bool allocated = ends && spare.keys && (!items || spare.items);
-    if (allocated) sort_range(run, spare, run, count, ends);
+    if (allocated) sort_range(run, spare, run, count, ends, run_from(spare, count));
     memory_free(ends);
     memory_free(spare.keys);
     memory_free(spare.items);

@@ -15,6 +15,9 @@ typedef struct {
     uint32_t negative; /* addresses that came out below zero, mint sources aside */
 } Balances;
 
+/* The labels that balances depend on, for source_labels_among. */
+#define BALANCE_LABEL_WORDS ((const char *const[]){"burn", "mint", NULL})
+
 /* Balances just before `until` (NO_NUMBER: after the last transfer), found as the `balances`
  * argument given to source_open says. NULL on an error; see also `refusal`. */
 Balances *source_balances(Source *source, const Labels *labels, int64_t until);

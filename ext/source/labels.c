@@ -5,6 +5,7 @@
 #include "base/sql_value.h"
 #include "base/text.h"
 #include "ledger/label_table.h"
+#include "source/label_lookup.h"
 #include "source/state.h"
 
 /* The columns of the SELECT; the first four after the address are kept. */
@@ -28,7 +29,6 @@ typedef struct {
 } Reader;
 
 static uint32_t keep_string(Reader *reader, const char *text, size_t size) {
-    text_trim(&text, &size);
     if (!size) return 0;
     uint32_t offset = (uint32_t)reader->strings.size;
     text_add_bytes(&reader->strings, text, size);
@@ -44,32 +44,36 @@ static Entry *entry_for(Reader *reader, Key address) {
     return &reader->entries[position];
 }
 
-static const char *column_text(sqlite3_stmt *select, int column, size_t *size) {
-    const char *text = (const char *)sqlite3_column_text(select, 1 + column);
-    *size = text ? strlen(text) : 0;
-    text_trim(&text, size);
-    return text;
+typedef struct {
+    const char *chars;
+    size_t size;
+    char digits[REAL_TEXT_SIZE];
+} Words;
+
+static void read_words(sqlite3_stmt *select, int column, Words *words) {
+    SqlValue value = sql_value(sqlite3_column_value(select, 1 + column));
+    words->chars = value_text(value, words->digits, &words->size);
 }
 
 /* A winning row without a name keeps the loser's: the name is only shown, never computed with. */
 static bool read_row(Reader *reader, sqlite3_stmt *select) {
-    size_t size;
-    const char *scope = column_text(select, LEDGER, &size);
-    if (size && !(reader->ledger && text_equals(scope, size, reader->ledger))) return true;
+    Words words;
+    read_words(select, LEDGER, &words);
+    if (words.size && !(reader->ledger && text_equals(words.chars, words.size, reader->ledger)))
+        return true;
     bool by_user = sqlite3_column_type(select, 1 + ORIGIN) == SQLITE_NULL;
-    int rank = (size ? RANK_SCOPED : 0) + (by_user ? RANK_USER : RANK_IMPORTED);
+    int rank = (words.size ? RANK_SCOPED : 0) + (by_user ? RANK_USER : RANK_IMPORTED);
     uint8_t buffer[KEY_BUFFER_SIZE];
     Key address;
-    sqlite3_value *value = sqlite3_column_value(select, 0);
-    if (!value_key(sql_value(value), ADDRESS_WIDTH, buffer, &address))
-        return fail(reader->cx, "labels: %s " NOT_AN_ADDRESS,
-                    value_quoted(reader->cx, sql_value(value)));
+    SqlValue value = sql_value(sqlite3_column_value(select, 0));
+    if (!value_key(value, ADDRESS_WIDTH, buffer, &address))
+        return fail(reader->cx, "labels: %s " NOT_AN_ADDRESS, value_quoted(reader->cx, value));
     Entry *entry = entry_for(reader, address);
     for (int column = 0; entry && column < KEPT; column++) {
-        const char *text = column_text(select, column, &size);
+        read_words(select, column, &words);
         bool wins = rank >= entry->rank;
-        if (column == NAME ? size && (wins || !entry->strings[NAME]) : wins)
-            entry->strings[column] = keep_string(reader, text, size);
+        if (column == NAME ? words.size && (wins || !entry->strings[NAME]) : wins)
+            entry->strings[column] = keep_string(reader, words.chars, words.size);
     }
     if (entry) entry->rank = MAX(entry->rank, rank);
     return !failed(reader->cx);
@@ -94,16 +98,26 @@ static void set_kind(Reader *reader, Key address, const char *kind, bool scoped_
         entry->strings[KIND] = keep_string(reader, kind, strlen(kind));
 }
 
-static bool read_entries(Reader *reader, const SourceState *state, const char *table) {
+static void read_table(Reader *reader, Source *source, const Relation *table) {
     static const char *const COLUMNS[1 + OPTIONAL] = {"address", "name",   "entity", "kind",
                                                       "tags",    "ledger", "origin"};
-    text_add_bytes(&reader->strings, "", 1);
-    Relation relation;
-    if (find_table(reader->cx, state, table, &relation)) {
-        sqlite3_stmt *select = relation_select(reader->cx, &relation, COLUMNS, 1 + OPTIONAL, 1);
-        while (sql_next(reader->cx, select) && read_row(reader, select)) {
+    Context *cx = reader->cx;
+    Rowids some;
+    bool are_few = label_lookup(cx, source, table, &some);
+    sqlite3_stmt *select =
+        (are_few ? relation_select_row : relation_select)(cx, table, COLUMNS, 1 + OPTIONAL, 1);
+    for (size_t i = 0; select && i < (are_few ? some.count : 1); i++) {
+        if (are_few) sqlite3_bind_int64(select, 1, some.items[i]);
+        while (sql_next(cx, select) && read_row(reader, select)) {
         }
     }
+}
+
+static bool read_entries(Reader *reader, Source *source, const char *table) {
+    const SourceState *state = source->state;
+    text_add_bytes(&reader->strings, "", 1);
+    Relation relation;
+    if (find_table(reader->cx, state, table, &relation)) read_table(reader, source, &relation);
     const char *token = state->store ? state->store->settings.token : NULL;
     uint8_t buffer[KEY_BUFFER_SIZE];
     Key key;
@@ -182,8 +196,8 @@ const Labels *source_labels_among(Source *source, const char *table, const char 
     const Store *store = source->state->store;
     Reader reader = {scratch, store ? store->name : NULL, .addresses.cx = scratch,
                      .strings.cx = source->cx};
-    bool read = read_entries(&reader, source->state, table) &&
-                (!words || keep_wanted(&reader, words)) && keep_known(source, &reader, labels);
+    bool read = read_entries(&reader, source, table) && (!words || keep_wanted(&reader, words)) &&
+                keep_known(source, &reader, labels);
     context_free(scratch);
     return read ? labels : NULL;
 }

@@ -65,14 +65,15 @@ bool relation_require_ledger(Context *cx, sqlite3 *db, const char *argument, con
 }
 
 /* A view's body keeps SQLite's own checks on the virtual tables that it uses. */
-static sqlite3_stmt *select_from(Context *cx, const Relation *relation, const char *columns) {
+static sqlite3_stmt *select_from(Context *cx, const Relation *relation, const char *columns,
+                                 const char *rest) {
     return (relation->is_view || relation->is_ledger ? sql_prepare : sql_prepare_plain)(
-        cx, relation->db, "SELECT %s FROM \"%w\".\"%w\"", columns, relation->schema,
-        relation->name);
+        cx, relation->db, "SELECT %s FROM \"%w\".\"%w\"%s", columns, relation->schema,
+        relation->name, rest);
 }
 
 const char **relation_columns(Context *cx, const Relation *relation, int *count) {
-    sqlite3_stmt *all = select_from(cx, relation, "*");
+    sqlite3_stmt *all = select_from(cx, relation, "*", "");
     *count = sqlite3_column_count(all);
     const char **names = NEW(cx, const char *, *count);
     for (int i = 0; names && i < *count; i++)
@@ -81,8 +82,9 @@ const char **relation_columns(Context *cx, const Relation *relation, int *count)
     return failed(cx) ? NULL : names;
 }
 
-sqlite3_stmt *relation_select(Context *cx, const Relation *relation, const char *const *columns,
-                              int count, int required) {
+static sqlite3_stmt *select_columns(Context *cx, const Relation *relation,
+                                    const char *const *columns, int count, int required,
+                                    const char *rest) {
     int present;
     const char **names = relation_columns(cx, relation, &present);
     Text list = {.cx = cx}, all = {.cx = cx};
@@ -95,5 +97,15 @@ sqlite3_stmt *relation_select(Context *cx, const Relation *relation, const char 
         context_fail(cx, SQLITE_ERROR, "%s has no column %s; it has %s", relation->name, columns[i],
                      all.chars);
     }
-    return failed(cx) ? NULL : select_from(cx, relation, list.chars);
+    return failed(cx) ? NULL : select_from(cx, relation, list.chars, rest);
+}
+
+sqlite3_stmt *relation_select(Context *cx, const Relation *relation, const char *const *columns,
+                              int count, int required) {
+    return select_columns(cx, relation, columns, count, required, "");
+}
+
+sqlite3_stmt *relation_select_row(Context *cx, const Relation *table, const char *const *columns,
+                                  int count, int required) {
+    return select_columns(cx, table, columns, count, required, " WHERE _rowid_ = ?1");
 }

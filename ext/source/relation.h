@@ -27,3 +27,6 @@ const char **relation_columns(Context *cx, const Relation *relation, int *count)
  * read as NULL. */
 sqlite3_stmt *relation_select(Context *cx, const Relation *relation, const char *const *columns,
                               int count, int required);
+/* The same for the row whose rowid is bound to it. */
+sqlite3_stmt *relation_select_row(Context *cx, const Relation *table, const char *const *columns,
+                                  int count, int required);
