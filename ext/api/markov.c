@@ -11,7 +11,7 @@ typedef struct {
     Start start;
     Text notes;
     TripleRule rule; /* these three are for the second order */
-    Triples triples;
+    Edges triples;
     PairChain pairs;
     Steady first, second;
 } Model;
@@ -30,7 +30,7 @@ static void note_idle_seeds(Model *model) {
         text_add_note(&model->notes, "no address in start sends anything that counts");
 }
 
-static Model *open_model(Call *call, bool second_order) {
+static Model *open_model(Call *call, bool second_order, unsigned triple_parts) {
     Model *model = NEW_ZEROED(call->cx, Model, 1);
     if (!model) return NULL;
     model->notes.cx = call->cx;
@@ -47,10 +47,10 @@ static Model *open_model(Call *call, bool second_order) {
         return NULL;
     if (argument_given(call, "start")) note_idle_seeds(model);
     if (!second_order) return model;
-    if (!triples_count(flow, model->rule, max_gap, &model->triples) ||
+    if (!triples_count(flow, model->rule, max_gap, triple_parts, &model->triples) ||
         !pair_chain_make(flow, &model->triples, &model->pairs))
         return NULL;
-    memory_free(model->triples.amounts);
+    memory_free(model->triples.weights);
     if (!steady_solve(flow, &model->pairs, &model->start, &model->second)) return NULL;
     memory_free(model->pairs.chain.weights);
     memory_free(model->pairs.chain.graph.target);
@@ -63,7 +63,7 @@ static void steady_state(Call *call) {
         context_fail(call->cx, SQLITE_ERROR, "triples needs chain_order = 2");
         return;
     }
-    Model *model = open_model(call, second_order);
+    Model *model = open_model(call, second_order, 0);
     if (model && (second_order || steady_solve(model->flow, NULL, &model->start, &model->first)))
         result_steady_rows(call, second_order ? &model->second : &model->first, &model->notes);
 }
@@ -136,7 +136,7 @@ static void test_order(Call *call, Model *model, const bool *reached) {
 }
 
 static void markov_check(Call *call) {
-    Model *model = open_model(call, true);
+    Model *model = open_model(call, true, EDGE_COUNTS);
     if (!model || !steady_solve(model->flow, NULL, &model->start, &model->first)) return;
     if (!model->start.count) {
         context_fail(call->cx, SQLITE_ERROR, "%s has no transfer that counts", call->source->name);

@@ -2,6 +2,7 @@
 
 #include "graph/betweenness.h"
 #include "graph/pagerank.h"
+#include "graph/partners.h"
 
 const char *const FEATURE_NAMES[FEATURE_COUNT] = {"in_degree",  "out_degree",     "in_amount",
                                                   "out_amount", "counterparties", "pagerank",
@@ -38,17 +39,11 @@ static double *amounts(Context *cx, const Structure *structure, bool incoming) {
 static double *counterparties(Context *cx, const Digraph *graph) {
     double *count = NEW(cx, double, graph->node_count);
     Context *scratch = context_child(cx);
-    if (!count || !scratch) return NULL;
-    uint32_t *paid_by = NEW_ZEROED(scratch, uint32_t, graph->node_count); /* the node, plus one */
-    Digraph senders;
-    if (!paid_by || !digraph_reverse(scratch, graph, &senders)) return NULL;
+    Partners partners;
+    if (failed(cx) || !partners_count(scratch, graph, true, &partners)) return NULL;
     for (uint32_t node = 0; node < graph->node_count; node++) {
-        uint32_t distinct = out_degree(graph, node);
-        for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++)
-            paid_by[graph->target[edge]] = node + 1;
-        for (uint32_t edge = senders.first[node]; edge < senders.first[node + 1]; edge++)
-            distinct += paid_by[senders.target[edge]] != node + 1;
-        count[node] = distinct;
+        uint32_t self_loops = out_degree(graph, node) - partners.paid[node];
+        count[node] = partners.all[node] + self_loops;
     }
     context_free(scratch);
     return count;

@@ -61,16 +61,28 @@ bool parallel_rows(Context *cx, const Digraph *graph, void (*run)(void *arg, Ran
 
 enum { PIECE = 128 }; /* bytes; a range of them is a huge page, which one thread faults in */
 
-static void clear_pieces(void *start, Range range) {
-    memset((char *)start + range.begin * PIECE, 0, (range.end - range.begin) * PIECE);
+typedef struct {
+    char *to;
+    const char *from; /* NULL for zeros */
+    size_t bytes;
+} Copy;
+
+static void copy_pieces(void *arg, Range range) {
+    const Copy *copy = arg;
+    size_t begin = range.begin * PIECE, size = MIN(range.end * PIECE, copy->bytes) - begin;
+    if (copy->from)
+        memcpy(copy->to + begin, copy->from + begin, size);
+    else
+        memset(copy->to + begin, 0, size);
+}
+
+bool copy_in_ranges(Context *cx, void *to, const void *from, size_t bytes) {
+    return parallel_ranges(cx, (bytes + PIECE - 1) / PIECE, copy_pieces, &(Copy){to, from, bytes});
 }
 
 void *zeroed_in_ranges(Context *cx, size_t count, size_t size) {
-    char *start = memory_new(cx, count, size);
-    size_t bytes = count * size;
-    if (!start || !parallel_ranges(cx, bytes / PIECE, clear_pieces, start)) return NULL;
-    memset(start + bytes - bytes % PIECE, 0, bytes % PIECE);
-    return start;
+    void *start = memory_new(cx, count, size);
+    return start && copy_in_ranges(cx, start, NULL, count * size) ? start : NULL;
 }
 
 typedef struct {

@@ -45,7 +45,8 @@ static inline bool worked_on(Context *cx, size_t *work, size_t items) {
     return keep_going(cx);
 }
 
-/* memory_zeroed for an array so large that clearing it takes a while. */
+/* memcpy and memory_zeroed, for arrays so large that these take a while. */
+bool copy_in_ranges(Context *cx, void *to, const void *from, size_t bytes);
 void *zeroed_in_ranges(Context *cx, size_t count, size_t size);
 /* Replaces each of the items with table[item]. */
 bool look_up_all(Context *cx, uint32_t *items, size_t count, const uint32_t *table);

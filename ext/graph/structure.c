@@ -2,9 +2,10 @@
 
 #include "base/sort.h"
 #include "graph/components.h"
+#include "graph/partners.h"
 #include "graph/ranges.h"
 
-static unsigned edge_parts(const StructureOptions *options) {
+unsigned structure_parts(const StructureOptions *options) {
     unsigned parts = options->parts;
     if (options->keep_last && parts & EDGE_SUMS) parts = (parts & ~EDGE_SUMS) | EDGE_LASTS;
     if (options->keep_last && parts & EDGE_WEIGHTS(EDGE_SUMS))
@@ -14,7 +15,7 @@ static unsigned edge_parts(const StructureOptions *options) {
 }
 
 unsigned structure_columns(const StructureOptions *options) {
-    return edge_columns(edge_parts(options));
+    return edge_columns(structure_parts(options));
 }
 
 static void move_edge(Structure *structure, size_t to, size_t from) {
@@ -32,7 +33,7 @@ static bool keep_nodes(Context *cx, Structure *structure, const bool *keep) {
     uint32_t *number = NEW(cx, uint32_t, graph->node_count), nodes = 0, edges = 0;
     if (!number) return false;
     for (uint32_t node = 0; node < graph->node_count; nodes += keep[node++]) number[node] = nodes;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
+    for (uint32_t node = 0; node < graph->node_count && still_going(cx, node); node++) {
         if (!keep[node]) continue;
         uint32_t edge = graph->first[node], end = graph->first[node + 1];
         graph->first[number[node]] = edges;
@@ -70,15 +71,12 @@ static bool keep_most_active(Context *cx, Source *source, Structure *structure, 
     const Digraph *graph = &structure->graph;
     uint32_t count = graph->node_count, above = 0, tie_count = 0;
     if (top_n >= count) return true;
-    uint64_t *activity = NEW_ZEROED(cx, uint64_t, count);
+    uint64_t *activity = (uint64_t *)node_totals(cx, graph, structure->counts, false);
+    const int64_t *received = node_totals(cx, graph, structure->counts, true);
     uint32_t *tied = NEW(cx, uint32_t, count);
     bool *keep = NEW(cx, bool, count);
     if (failed(cx)) return false;
-    for (uint32_t node = 0; node < count; node++)
-        for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
-            activity[node] += structure->counts[edge];
-            activity[graph->target[edge]] += structure->counts[edge];
-        }
+    for (uint32_t node = 0; node < count; node++) activity[node] += received[node];
     uint64_t cut = activity_at_cut(cx, activity, count, top_n);
     for (uint32_t node = 0; node < count; node++) {
         above += keep[node] = activity[node] > cut;
@@ -110,8 +108,8 @@ static bool keep_largest_component(Context *cx, Source *source, Structure *struc
     return keep_nodes(cx, structure, keep);
 }
 
-static bool assemble(Context *cx, Source *source, const Edges *edges, uint32_t *ids,
-                     const StructureOptions *options, Structure *structure) {
+bool structure_of_edges(Context *cx, Source *source, const Edges *edges, uint32_t *ids,
+                        const StructureOptions *options, Structure *structure) {
     *structure = (Structure){edges->graph,  ids,
                              edges->limbs,  source->decimals,
                              edges->counts, options->keep_last ? edges->lasts : edges->sums,
@@ -145,70 +143,9 @@ static uint32_t *drop_unlinked_nodes(Context *cx, Digraph *graph) {
 bool structure_build(Context *cx, Source *source, const Selection *selection,
                      const StructureOptions *options, Structure *structure) {
     Edges edges;
-    if (!edges_build(cx, source, selection, edge_parts(options), &edges)) return false;
+    if (!edges_build(cx, source, selection, structure_parts(options), &edges)) return false;
     uint32_t *ids = drop_unlinked_nodes(cx, &edges.graph);
-    return ids && assemble(cx, source, &edges, ids, options, structure);
-}
-
-/* Copies the listed rows, with the ids still the source's. Recipients follow senders. */
-static bool gather_rows(Context *cx, const Transfers *all, const uint32_t *rows, int limbs,
-                        unsigned columns, Transfers *some) {
-    size_t count = some->size;
-    some->from = NEW(cx, uint32_t, 2 * count);
-    if (columns & WITH_VALUE) some->value = NEW(cx, uint64_t, count * limbs);
-    if (columns & WITH_COUNT && all->count) some->count = NEW(cx, int64_t, count);
-    if (failed(cx)) return false;
-    some->to = some->from + count;
-    for (size_t i = 0; i < count; i++) {
-        size_t row = rows ? rows[i] : i;
-        some->from[i] = all->from[row];
-        some->to[i] = all->to[row];
-        if (some->value) sum_copy(some->value + i * limbs, all->value + row * limbs, limbs);
-        if (some->count) some->count[i] = all->count[row];
-    }
-    return true;
-}
-
-/* Replaces each of `ends` by its rank among the distinct ones, which go to `ids`. */
-static bool number_ends(Context *cx, uint32_t *ends, size_t count, uint32_t *ids,
-                        uint32_t *id_count) {
-    uint64_t *keys = NEW(cx, uint64_t, count);
-    uint32_t *places = NEW(cx, uint32_t, count), found = 0;
-    if (!keys || !places) return false;
-    for (size_t i = 0; i < count; i++) {
-        keys[i] = ends[i];
-        places[i] = (uint32_t)i;
-    }
-    if (!sort_items(cx, keys, places, count)) return false;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || keys[i] != keys[i - 1]) ids[found++] = (uint32_t)keys[i];
-        ends[places[i]] = found - 1;
-    }
-    *id_count = found;
-    return true;
-}
-
-static bool sum_rows(Context *cx, const Transfers *transfers, uint32_t id_count, int limbs,
-                     unsigned parts, Edges *edges) {
-    EdgeSummer *summer = edges_begin(cx, id_count, transfers->size, limbs, parts);
-    if (summer) edges_add(summer, transfers);
-    return summer && edges_end(summer, edges);
-}
-
-bool structure_of_transfers(Context *cx, Source *source, const Transfers *transfers,
-                            const uint32_t *rows, size_t count, const StructureOptions *options,
-                            Structure *structure) {
-    Context *scratch = context_child(cx);
-    uint32_t id_count, *ids = NEW(cx, uint32_t, MIN(2 * count, source->address_count));
-    if (!scratch || !ids) return false;
-    Transfers some = {.size = count};
-    Edges edges;
-    bool ok =
-        gather_rows(scratch, transfers, rows, source->limbs, structure_columns(options), &some) &&
-        number_ends(scratch, some.from, 2 * count, ids, &id_count) &&
-        sum_rows(cx, &some, id_count, source->limbs, edge_parts(options), &edges);
-    context_free(scratch);
-    return ok && assemble(cx, source, &edges, ids, options, structure);
+    return ids && structure_of_edges(cx, source, &edges, ids, options, structure);
 }
 
 uint32_t structure_node(const Structure *structure, uint32_t id) {

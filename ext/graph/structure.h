@@ -25,16 +25,15 @@ typedef struct {
     double *weights;  /* by edge, with EDGE_WEIGHTS */
 } Structure;
 
-/* The WITH_ flags that a source or a list of transfers needs for these options. */
+/* The EDGE_ flags that these options need, and the WITH_ flags. */
+unsigned structure_parts(const StructureOptions *options);
 unsigned structure_columns(const StructureOptions *options);
 /* One scan of the selected transfers. */
 bool structure_build(Context *cx, Source *source, const Selection *selection,
                      const StructureOptions *options, Structure *structure);
-/* From the `count` transfers listed in `rows`, or the first `count` if that is NULL, in time that
- * follows `count` alone. Unless `top_n` is set, it may run on any thread. */
-bool structure_of_transfers(Context *cx, Source *source, const Transfers *transfers,
-                            const uint32_t *rows, size_t count, const StructureOptions *options,
-                            Structure *structure);
+/* From edges that were summed with structure_parts, among nodes that all have one. */
+bool structure_of_edges(Context *cx, Source *source, const Edges *edges, uint32_t *ids,
+                        const StructureOptions *options, Structure *structure);
 
 /* The node of an address id, or NO_ID. O(log nodes). */
 uint32_t structure_node(const Structure *structure, uint32_t id);

@@ -1,187 +1,193 @@
 #include "graph/triples.h"
 
+#include "base/cpu.h"
 #include "graph/edge_index.h"
+#include "graph/partners.h"
+#include "graph/ranges.h"
 #include "graph/timeline.h"
 
 #include <math.h>
+#include <string.h>
 
-#define NEVER_PAYS (NO_ID - 1)
-enum { LOOK_AHEAD = 16 };
-
-/* One that waits for a payment. */
-typedef struct {
-    uint32_t edge, earlier; /* the receipt before it that also waits, or NO_ID */
-    int64_t time;
-    double amount;
-} Receipt;
+/* A receipt that waits for a payment is a record: these words, then its value if that is the
+ * triple's. The first word has its edge, or NO_ID, and above that the one before it that waits. */
+enum { RECEIPT_EDGE, RECEIPT_TIME, RECEIPT_VALUE };
+#define NO_RECEIPT UINT64_MAX
 
 typedef struct {
-    const Flow *flow;
-    Triples *triples;
-    Context *scratch;
+    Context *cx;
     TripleRule rule;
-    int64_t max_gap;
-    uint32_t *latest; /* by address: its latest waiting receipt, NO_ID or NEVER_PAYS */
-    Receipt *receipts;
-    size_t receipt_count, receipt_capacity;
-    uint32_t unused; /* a list of receipts to use again */
+    int64_t max_gap; /* NO_NUMBER if times play no part */
+    int limbs;       /* 0 if values play none */
+    size_t stride;
     EdgeIndex index;
+    EdgeSummer *summer;
+    /* First each address's latest; then earlier ones, which only TRIPLES_NEXT_OUT keeps. */
+    uint64_t *receipts;
+    size_t receipt_count, capacity;
+    uint32_t unused; /* a list of records to use again */
     /* Triples are added in batches. */
-    uint32_t in[MAX_BATCH], out[MAX_BATCH], pending;
-    double amounts[MAX_BATCH];
+    uint32_t in[MAX_BATCH], out[MAX_BATCH];
+    uint64_t values[MAX_BATCH * WIDE_LIMBS];
+    size_t pending;
 } Counter;
 
 static void flush_triples(Counter *counter) {
-    Triples *triples = counter->triples;
-    PairTable *pairs = &triples->pairs;
-    uint32_t numbers[MAX_BATCH], old_count = pairs->count, size = counter->pending;
+    edges_add(counter->summer,
+              &(Transfers){counter->pending, counter->in, counter->out, .value = counter->values});
     counter->pending = 0;
-    if (!pair_table_add(pairs, counter->in, counter->out, size, numbers) ||
-        !RESERVE(pairs->cx, triples->counts, triples->count_capacity, pairs->capacity) ||
-        !RESERVE(pairs->cx, triples->amounts, triples->amount_capacity, pairs->capacity))
-        return;
-    for (uint32_t i = old_count; i < pairs->count; i++)
-        triples->counts[i] = triples->amounts[i] = 0;
-    for (uint32_t i = 0; i < size; i++) {
-        triples->counts[numbers[i]]++;
-        triples->amounts[numbers[i]] += counter->amounts[i];
-    }
 }
 
-static inline void add_triple(Counter *counter, uint32_t in, uint32_t out, double amount) {
-    counter->in[counter->pending] = in;
-    counter->out[counter->pending] = out;
-    counter->amounts[counter->pending] = amount;
-    if (++counter->pending == MAX_BATCH) flush_triples(counter);
+static inline uint64_t *receipt_at(const Counter *counter, uint32_t number) {
+    return counter->receipts + number * counter->stride;
 }
 
-/* A triple weighs as much as the transfer that the rule counts once. */
-static inline void pay(Counter *counter, uint32_t sender, Receipt payment) {
-    for (uint32_t at = counter->latest[sender]; at != NO_ID; at = counter->latest[sender]) {
-        Receipt *receipt = &counter->receipts[at];
-        if (payment.time - receipt->time <= counter->max_gap)
-            add_triple(counter, receipt->edge, payment.edge,
-                       counter->rule == TRIPLES_NEXT_OUT ? receipt->amount : payment.amount);
-        if (counter->rule == TRIPLES_LAST_IN) return;
-        counter->latest[sender] = receipt->earlier;
-        receipt->earlier = counter->unused;
-        counter->unused = at;
-    }
+/* Pairs the receipt, if it is one, with the payment in this row. A triple weighs as much as the
+ * transfer that the rule counts once. */
+static inline void add_triple(Counter *counter, const uint64_t *receipt, const Transfers *batch,
+                              size_t row, uint32_t edge) {
+    size_t at = counter->pending, limbs = counter->limbs;
+    bool counts = receipt[RECEIPT_EDGE] != NO_RECEIPT;
+    if (counter->max_gap != NO_NUMBER)
+        counts &= batch->time[row] - (int64_t)receipt[RECEIPT_TIME] <= counter->max_gap;
+    counter->in[at] = (uint32_t)receipt[RECEIPT_EDGE];
+    counter->out[at] = edge;
+    if (limbs)
+        sum_copy(counter->values + at * limbs,
+                 counter->rule == TRIPLES_NEXT_OUT ? receipt + RECEIPT_VALUE
+                                                   : batch->value + row * limbs,
+                 counter->limbs);
+    if ((counter->pending = at + counts) == MAX_BATCH) flush_triples(counter);
 }
 
-static inline void receive(Counter *counter, uint32_t recipient, Receipt receipt) {
-    uint32_t at = counter->latest[recipient];
-    receipt.earlier = counter->rule == TRIPLES_NEXT_OUT ? at : NO_ID;
-    if (counter->rule == TRIPLES_NEXT_OUT || at == NO_ID) {
-        at = counter->unused;
-        if (at == NO_ID)
-            at = counter->receipt_count++;
-        else
-            counter->unused = counter->receipts[at].earlier;
+static inline void pay(Counter *counter, const Transfers *batch, size_t row, uint32_t edge) {
+    uint64_t *latest = receipt_at(counter, batch->from[row]);
+    add_triple(counter, latest, batch, row, edge);
+    if (counter->rule == TRIPLES_LAST_IN) return;
+    for (uint32_t number = latest[RECEIPT_EDGE] >> 32; number != NO_ID;) {
+        uint64_t *receipt = receipt_at(counter, number);
+        uint32_t earlier = receipt[RECEIPT_EDGE] >> 32;
+        add_triple(counter, receipt, batch, row, edge);
+        receipt[RECEIPT_EDGE] = counter->unused;
+        counter->unused = number;
+        number = earlier;
     }
-    counter->receipts[at] = receipt;
-    counter->latest[recipient] = at;
+    latest[RECEIPT_EDGE] = NO_RECEIPT;
+}
+
+static inline void receive(Counter *counter, const Transfers *batch, size_t row, uint32_t edge) {
+    uint64_t *latest = receipt_at(counter, batch->to[row]);
+    uint32_t earlier = NO_ID;
+    if (counter->rule == TRIPLES_NEXT_OUT) {
+        if (!out_degree(counter->index.graph, batch->to[row])) return;
+        if (latest[RECEIPT_EDGE] != NO_RECEIPT) {
+            earlier = counter->unused == NO_ID ? counter->receipt_count++ : counter->unused;
+            if (earlier == counter->unused)
+                counter->unused = (uint32_t)*receipt_at(counter, earlier);
+            memcpy(receipt_at(counter, earlier), latest, counter->stride * sizeof *latest);
+        }
+        if (counter->limbs)
+            sum_copy(latest + RECEIPT_VALUE, batch->value + row * counter->limbs, counter->limbs);
+    }
+    latest[RECEIPT_EDGE] = (uint64_t)earlier << 32 | edge;
+    if (counter->max_gap != NO_NUMBER) latest[RECEIPT_TIME] = batch->time[row];
 }
 
 static void count_batch(void *arg, const Transfers *batch) {
     Counter *counter = arg;
-    const Edges *edges = &counter->flow->edges;
-    uint32_t edge[MAX_BATCH];
-    if (!RESERVE(counter->scratch, counter->receipts, counter->receipt_capacity,
-                 counter->receipt_count + batch->size))
+    uint32_t edges[MAX_BATCH];
+    if (!RESERVE(counter->cx, counter->receipts, counter->capacity,
+                 (counter->receipt_count + MAX_BATCH) * counter->stride))
         return;
-    edge_index_find_all(&counter->index, batch->from, batch->to, batch->size, edge);
-    for (size_t i = 0; i < batch->size; i++) {
-        size_t ahead = MIN(i + LOOK_AHEAD, batch->size - 1);
-        __builtin_prefetch(&counter->latest[batch->from[ahead]]);
-        __builtin_prefetch(&counter->latest[batch->to[ahead]]);
-        size_t soon = MIN(i + LOOK_AHEAD / 2, ahead), last = counter->receipt_count;
-        __builtin_prefetch(&counter->receipts[MIN(counter->latest[batch->from[soon]], last)]);
-        __builtin_prefetch(&counter->receipts[MIN(counter->latest[batch->to[soon]], last)], 1);
-        Receipt transfer = {
-            edge[i], NO_ID, batch->time ? batch->time[i] : 0,
-            batch->value ? sum_to_double(batch->value + i * edges->limbs, edges->limbs) : 1};
-        pay(counter, batch->from[i], transfer);
-        if (counter->latest[batch->to[i]] != NEVER_PAYS) receive(counter, batch->to[i], transfer);
+    edge_index_find_all(&counter->index, batch->from, batch->to, batch->size, edges);
+    for (size_t row = 0; row < batch->size; row++) {
+        size_t ahead = MIN(row + PREFETCH_ROWS, batch->size - 1);
+        __builtin_prefetch(receipt_at(counter, batch->from[ahead]));
+        __builtin_prefetch(receipt_at(counter, batch->to[ahead]), 1);
+        pay(counter, batch, row, edges[row]);
+        receive(counter, batch, row, edges[row]);
     }
 }
 
-bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, Triples *triples) {
+static bool scan_triples(const Flow *flow, TripleRule rule, int64_t max_gap, EdgeSummer *summer) {
     Source *source = flow->source;
-    uint32_t edge_count = flow->edges.graph.edge_count;
-    *triples = (Triples){0};
-    if (rule == TRIPLES_PRODUCT) return true;
+    bool timed = max_gap != NO_NUMBER;
     if (!timeline_require(source, "the second-order chain") ||
-        (max_gap != NO_NUMBER && !source_require(source, WITH_TIME, "max_gap")))
+        (timed && !source_require(source, WITH_TIME, "max_gap")))
         return false;
-    Context *scratch = context_child(source->cx);
-    if (!scratch) return false;
-    Counter *counter = NEW(scratch, Counter, 1);
-    uint32_t *latest = NEW(scratch, uint32_t, source->address_count);
-    if (!counter || !latest ||
-        !pair_table_init(&triples->pairs, source->cx, edge_count, edge_count))
+    Context *cx = context_child(source->cx);
+    Counter *counter = cx ? NEW(cx, Counter, 1) : NULL;
+    if (!counter) return false;
+    counter->cx = cx;
+    counter->rule = rule;
+    counter->max_gap = max_gap;
+    counter->limbs = flow->by_amount ? source->limbs : 0;
+    counter->stride =
+        rule == TRIPLES_NEXT_OUT && flow->by_amount ? RECEIPT_VALUE + source->limbs : 1 + timed;
+    counter->summer = summer;
+    counter->receipt_count = source->address_count;
+    counter->capacity = (counter->receipt_count + MAX_BATCH) * counter->stride;
+    counter->unused = NO_ID;
+    counter->pending = 0;
+    if (!(counter->receipts = zeroed_in_ranges(cx, counter->capacity, sizeof(uint64_t))))
         return false;
-    for (uint32_t address = 0; address < source->address_count; address++)
-        latest[address] = out_degree(&flow->edges.graph, address) ? NO_ID : NEVER_PAYS;
-    *counter = (Counter){flow, triples, scratch, rule, MAX(max_gap, 0), latest, .unused = NO_ID};
-    unsigned columns = (flow->by_amount ? WITH_VALUE : 0) | (max_gap != NO_NUMBER ? WITH_TIME : 0);
-    if (edge_index_build(scratch, &flow->edges.graph, &counter->index) &&
+    for (uint32_t id = 0; id < source->address_count; id++) *receipt_at(counter, id) = NO_RECEIPT;
+    unsigned columns = (flow->by_amount ? WITH_VALUE : 0) | (timed ? WITH_TIME : 0);
+    if (edge_index_build(cx, &flow->edges.graph, &counter->index) &&
         timeline_scan(source, &flow->selection, columns, count_batch, counter))
         flush_triples(counter);
-    pair_table_close(&triples->pairs);
-    context_free(scratch);
+    context_free(cx);
     return !failed(source->cx);
 }
 
-/* Gives each pair that has a triple of some weight its own state, in the order of the edges, which
- * keeps the states that one state leads to together. Sets where each row begins, one place late:
- * filling row s through first[s + 1] then leaves that at its end. Returns the number of states. */
-static uint32_t number_states(const Digraph *graph, const Triples *triples, PairChain *result,
-                              uint32_t *first) {
-    uint32_t *degrees = memset(result->state_of_edge, 0, graph->edge_count * sizeof *degrees);
-    for (uint32_t i = 0; i < triples->pairs.count; i++)
-        degrees[triples->pairs.from[i]] += triples->amounts[i] > 0;
-    uint32_t count = graph->node_count, end = graph->edge_count;
-    memcpy(first, graph->first, (count + 1) * sizeof *first);
+bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, unsigned parts,
+                   Edges *triples) {
+    Source *source = flow->source;
+    parts |= EDGE_WEIGHTS(flow->by_amount ? EDGE_SUMS : EDGE_COUNTS);
+    EdgeSummer *summer =
+        edges_begin(source->cx, flow->edges.graph.edge_count, source->rows, source->limbs, parts);
+    return summer && (rule == TRIPLES_PRODUCT || scan_triples(flow, rule, max_gap, summer)) &&
+           edges_end(summer, triples);
+}
+
+/* Gives each pair that has a triple of some weight its own state, in the order of the edges. The
+ * rows of the others join the row before, and are dropped with their zero weights. */
+static uint32_t number_states(Context *cx, const Digraph *graph, const Edges *triples,
+                              PairChain *result, uint32_t *first) {
+    const uint32_t *rows = triples->graph.first;
+    uint32_t count = graph->node_count;
+    memcpy(first, graph->first, count * sizeof *first);
     for (uint32_t address = 0; address < count; address++) result->address_of[address] = address;
-    for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
-        uint32_t degree = degrees[edge];
-        result->state_of_edge[edge] = degree ? count : graph->target[edge];
-        if (!degree) continue;
+    for (uint32_t edge = 0; edge < graph->edge_count && still_going(cx, edge); edge++) {
+        uint32_t at = rows[edge], end = rows[edge + 1];
+        while ((at < end) & (triples->weights[at] == 0)) at++;
+        result->state_of_edge[edge] = at < end ? count : graph->target[edge];
         result->address_of[count] = graph->target[edge];
-        first[++count] = end;
-        end += degree;
+        first[count] = graph->edge_count + rows[edge];
+        count += at < end;
     }
+    first[count] = graph->edge_count + triples->graph.edge_count;
     return count;
 }
 
-bool pair_chain_make(const Flow *flow, const Triples *triples, PairChain *result) {
+bool pair_chain_make(const Flow *flow, const Edges *triples, PairChain *result) {
     Context *cx = flow->source->cx;
     const Digraph *graph = &flow->edges.graph;
-    const PairTable *pairs = &triples->pairs;
-    size_t most_edges = (size_t)graph->edge_count + pairs->count;
-    size_t most_states = (size_t)graph->node_count + pairs->count;
-    uint32_t *state_of = result->state_of_edge = NEW(cx, uint32_t, graph->edge_count);
+    size_t pairs = graph->edge_count, steps = triples->graph.edge_count;
+    size_t most_states = graph->node_count + MIN(pairs, steps) + 1;
+    result->state_of_edge = NEW(cx, uint32_t, pairs);
     result->address_of = NEW(cx, uint32_t, most_states);
-    uint32_t *first = NEW(cx, uint32_t, most_states + 1), *target = NEW(cx, uint32_t, most_edges);
-    double *weights = NEW(cx, double, most_edges);
+    uint32_t *first = NEW(cx, uint32_t, most_states), *target = NEW(cx, uint32_t, pairs + steps);
+    double *weights = NEW(cx, double, pairs + steps);
     if (failed(cx)) return false;
-    uint32_t state_count = number_states(graph, triples, result, first);
-
-    memcpy(target, state_of, graph->edge_count * sizeof *target);
-    memcpy(weights, flow->edges.weights, graph->edge_count * sizeof *weights);
-    for (uint32_t i = 0; i < pairs->count; i++) {
-        uint32_t far = MIN(i + 3 * LOOK_AHEAD, pairs->count - 1), near = MIN(i + LOOK_AHEAD, far);
-        __builtin_prefetch(&state_of[pairs->from[far]]);
-        __builtin_prefetch(&state_of[pairs->to[far]]);
-        __builtin_prefetch(&first[state_of[pairs->from[near]] + 1], 1);
-        if (triples->amounts[i] == 0) continue;
-        uint32_t edge = first[state_of[pairs->from[i]] + 1]++;
-        target[edge] = state_of[pairs->to[i]];
-        weights[edge] = triples->amounts[i];
-    }
-    Digraph states = {state_count, first[state_count], first, target};
-    return chain_make(cx, &states, weights, &result->chain);
+    Digraph states = {number_states(cx, graph, triples, result, first), pairs + steps, first,
+                      target};
+    return copy_in_ranges(cx, target, result->state_of_edge, pairs * sizeof *target) &&
+           copy_in_ranges(cx, target + pairs, triples->graph.target, steps * sizeof *target) &&
+           look_up_all(cx, target + pairs, steps, result->state_of_edge) &&
+           copy_in_ranges(cx, weights, flow->edges.weights, pairs * sizeof *weights) &&
+           copy_in_ranges(cx, weights + pairs, triples->weights, steps * sizeof *weights) &&
+           chain_make(cx, &states, weights, &result->chain);
 }
 
 typedef struct {
@@ -189,36 +195,46 @@ typedef struct {
     uint32_t rows, columns;
 } Table;
 
-bool order_test(const Flow *flow, const Triples *triples, const bool *counted, OrderTest *test) {
-    const Digraph *graph = &flow->edges.graph;
-    const PairTable *pairs = &triples->pairs;
-    Context *scratch = context_child(flow->source->cx);
-    if (!scratch) return false;
-    double *rows = NEW_ZEROED(scratch, double, graph->edge_count);
-    double *columns = NEW_ZEROED(scratch, double, graph->edge_count);
-    Table *tables = NEW_ZEROED(scratch, Table, graph->node_count);
-    if (!rows || !columns || !tables) return false;
-    for (uint32_t i = 0; i < pairs->count; i++) {
-        Table *table = &tables[graph->target[pairs->from[i]]];
-        table->rows += rows[pairs->from[i]] == 0;
-        table->columns += columns[pairs->to[i]] == 0;
-        table->total += triples->counts[i];
-        rows[pairs->from[i]] += triples->counts[i];
-        columns[pairs->to[i]] += triples->counts[i];
+static double row_statistic(const Edges *triples, uint32_t pair, double row, double total,
+                            const int64_t *columns) {
+    double statistic = 0;
+    for (uint32_t at = triples->graph.first[pair]; at < triples->graph.first[pair + 1]; at++) {
+        double seen = (double)triples->counts[at];
+        statistic +=
+            2 * seen * log(seen * total / (row * (double)columns[triples->graph.target[at]]));
     }
+    return statistic;
+}
+
+bool order_test(const Flow *flow, const Edges *triples, const bool *counted, OrderTest *test) {
+    const Digraph *graph = &flow->edges.graph;
+    Context *cx = context_child(flow->source->cx);
+    if (!cx) return false;
+    const int64_t *rows = node_totals(cx, &triples->graph, triples->counts, false);
+    const int64_t *columns = node_totals(cx, &triples->graph, triples->counts, true);
+    Table *tables = zeroed_in_ranges(cx, graph->node_count, sizeof *tables);
+    if (failed(cx)) return false;
+    for (uint32_t from = 0; from < graph->node_count && still_going(cx, from); from++)
+        for (uint32_t pair = graph->first[from]; pair < graph->first[from + 1]; pair++) {
+            PREFETCH_TARGET(tables, graph, pair, graph->edge_count);
+            tables[graph->target[pair]].rows += rows[pair] > 0;
+            tables[from].columns += columns[pair] > 0;
+            tables[from].total += (double)columns[pair];
+        }
     *test = (OrderTest){0};
-    for (uint32_t i = 0; i < pairs->count; i++) {
-        uint32_t middle = graph->target[pairs->from[i]];
-        if (!counted[middle]) continue;
-        double seen = triples->counts[i], margins = rows[pairs->from[i]] * columns[pairs->to[i]];
-        test->statistic += 2 * seen * log(seen * tables[middle].total / margins);
-        test->triples += (int64_t)seen;
+    for (uint32_t pair = 0; pair < graph->edge_count && !failed(cx) && still_going(cx, pair);
+         pair++) {
+        uint32_t middle = graph->target[pair];
+        if (!rows[pair] || !counted[middle]) continue;
+        test->statistic +=
+            row_statistic(triples, pair, (double)rows[pair], tables[middle].total, columns);
+        test->triples += rows[pair];
     }
     for (uint32_t address = 0; address < graph->node_count; address++)
         if (counted[address] && tables[address].rows)
             test->degrees_of_freedom +=
                 (int64_t)(tables[address].rows - 1) * (tables[address].columns - 1);
     test->statistic = MAX(test->statistic, 0);
-    context_free(scratch);
-    return true;
+    context_free(cx);
+    return !failed(flow->source->cx);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "graph/flow.h"
-#include "graph/pair_table.h"
 
 /* Which receipt and payment of an address make a triple. */
 typedef enum {
@@ -12,16 +11,11 @@ typedef enum {
     TRIPLES_PRODUCT,  /* every receipt with every payment, whatever their times */
 } TripleRule;
 
-typedef struct {
-    PairTable pairs; /* from the edge of the receipt to the edge of the payment */
-    double *counts, *amounts;
-    size_t count_capacity, amount_capacity;
-} Triples;
-
-/* `max_gap` is in seconds, or
- * NO_NUMBER. The product rule gives every pair the row of its second address, as having no triple
- * does, so it lists none. */
-bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, Triples *triples);
+/* Sums the triples, as edges from the flow's edge of the receipt to that of the payment, with
+ * weights and these further `parts`. `max_gap` is in seconds, or NO_NUMBER. The product rule gives
+ * every pair the row of its second address, as having no triple does, so it lists none. */
+bool triples_count(const Flow *flow, TripleRule rule, int64_t max_gap, unsigned parts,
+                   Edges *triples);
 
 typedef struct {
     /* The first states are the addresses: they serve the seeds, and the pairs that have no triple.
@@ -31,12 +25,13 @@ typedef struct {
     uint32_t *state_of_edge; /* by edge of the flow */
 } PairChain;
 
-bool pair_chain_make(const Flow *flow, const Triples *triples, PairChain *chain);
+bool pair_chain_make(const Flow *flow, const Edges *triples, PairChain *chain);
 
 typedef struct {
     double statistic;
     int64_t degrees_of_freedom, triples;
 } OrderTest;
 
-/* Sums the G statistics of the previous-by-next tables of the addresses that `counted` marks. */
-bool order_test(const Flow *flow, const Triples *triples, const bool *counted, OrderTest *test);
+/* Sums the G statistics of the previous-by-next tables of the addresses that `counted` marks. The
+ * triples must have counts. */
+bool order_test(const Flow *flow, const Edges *triples, const bool *counted, OrderTest *test);

@@ -27,8 +27,8 @@ typedef struct {
     Source *source;
     const DriftOptions *options;
     Drift *drift;
-    Transfers transfers;
-    Digraph rows; /* from each window to its transfers */
+    WindowRows rows;
+    Numbering numbering;
     Slot slots[PIPELINE_SLOTS];
     Points reference;
     uint32_t *reference_rows, *elite_windows; /* by address id */
@@ -37,41 +37,33 @@ typedef struct {
 } Tracker;
 
 static bool find_outliers(Tracker *tracker) {
-    const Digraph *rows = &tracker->rows;
     DriftWindow *windows = tracker->drift->windows;
-    uint32_t *seen = NEW_ZEROED(tracker->cx, uint32_t, tracker->source->address_count), busy = 0;
-    double *sizes = NEW(tracker->cx, double, rows->node_count);
-    if (!seen || !sizes) return false;
-    for (uint32_t window = 0; window < rows->node_count; window++) {
-        for (uint32_t i = rows->first[window]; i < rows->first[window + 1]; i++) {
-            uint32_t ends[] = {tracker->transfers.from[rows->target[i]],
-                               tracker->transfers.to[rows->target[i]]};
-            for (int end = 0; end < 2; end++) {
-                windows[window].addresses += seen[ends[end]] != window + 1;
-                seen[ends[end]] = window + 1;
-            }
-        }
+    size_t count = tracker->options->windows->count, busy = 0;
+    double *sizes = NEW(tracker->cx, double, count);
+    if (!sizes) return false;
+    for (size_t window = 0; window < count; window++) {
+        windows[window].addresses =
+            window_address_count(tracker->source, &tracker->rows, window, &tracker->numbering);
         if (windows[window].addresses) sizes[busy++] = windows[window].addresses;
     }
     double median = quantile(tracker->cx, sizes, busy, 0.5);
-    for (uint32_t window = 0; window < rows->node_count; window++)
+    for (size_t window = 0; window < count; window++)
         windows[window].is_outlier = windows[window].addresses > 3 * median;
     return keep_going(tracker->cx);
 }
 
 static bool build_window(void *arg, size_t number, int slot_number) {
     Tracker *tracker = arg;
-    if (number >= tracker->rows.node_count) return false;
+    if (number >= tracker->options->windows->count) return false;
     DriftWindow *window = &tracker->drift->windows[number];
     Slot *slot = &tracker->slots[slot_number];
     *slot = (Slot){0};
     if (window->is_outlier && window->addresses > LARGEST_OUTLIER) window->fate = WINDOW_HUGE;
     if (window->fate == WINDOW_HUGE || !window->addresses) return true;
     Context *cx = context_child(tracker->cx);
-    if (!cx || !structure_of_transfers(cx, tracker->source, &tracker->transfers,
-                                       tracker->rows.target + tracker->rows.first[number],
-                                       out_degree(&tracker->rows, number),
-                                       &tracker->options->structure, &slot->structure))
+    if (!cx ||
+        !window_structure(cx, tracker->source, &tracker->rows, number, &tracker->options->structure,
+                          &tracker->numbering, &slot->structure))
         return false;
     window->nodes = slot->structure.graph.node_count;
     if (window->nodes >= FEWEST_WINDOW_NODES)
@@ -89,9 +81,9 @@ static bool embed_window(void *arg, size_t number, int slot_number) {
         return true;
     Points inputs = ordered_inputs(cx, &slot->nodes, ALL_FEATURES);
     Model model;
-    Representation sage = {
-        1, options->seed, .sage = &model, .schedule = options->schedule,
-        .task = text_format(cx, "window %u of %u", (unsigned)number + 1, tracker->rows.node_count)};
+    Representation sage = {1, options->seed, .sage = &model, .schedule = options->schedule,
+                           .task = text_format(cx, "window %u of %u", (unsigned)number + 1,
+                                               (unsigned)options->windows->count)};
     if (!failed(cx) && model_sage(cx, &slot->nodes.graph, inputs, &model))
         slot->embedding = representation_collect(cx, &sage);
     return true;
@@ -181,12 +173,13 @@ bool drift_measure(Context *cx, Source *source, const DriftOptions *options, Dri
                        source,
                        options,
                        drift,
+                       .numbering.cx = scratch,
                        .reference_rows = NEW(scratch, uint32_t, source->address_count),
                        .elite_windows = NEW_ZEROED(scratch, uint32_t, source->address_count),
                        .elites = NEW(scratch, Elite, count)};
     if (failed(cx) ||
-        !load_windows(scratch, source, options->selection, options->windows,
-                      structure_columns(&options->structure), &tracker.transfers, &tracker.rows) ||
+        !window_rows_file(scratch, source, options->selection, options->windows,
+                          structure_columns(&options->structure), &tracker.rows) ||
         !find_outliers(&tracker) || !pipeline_run(scratch, STAGES, COUNT_OF(STAGES), &tracker))
         return false;
     for (size_t number = 0; number < count; number++) {

@@ -1,7 +1,7 @@
 #include "learn/links.h"
 
+#include "base/key_table.h"
 #include "base/sort.h"
-#include "graph/pair_table.h"
 #include "learn/lanes.h"
 #include "learn/sorted_graph.h"
 
@@ -63,12 +63,13 @@ static bool draw_non_edges(Context *cx, const Digraph *once, Random *random, Spl
                     "the graph is too dense: the test needs %,llu pairs that are not linked, and "
                     "there are %,llu; lower test_fraction or raise top_n",
                     (unsigned long long)held, (unsigned long long)available);
-    PairTable drawn;
-    if (!pair_table_init(&drawn, cx, nodes, held)) return false;
+    KeyTable drawn = {.cx = cx};
     for (size_t tries = 1; drawn.count < held && (tries % 4096 || keep_going(cx)); tries++) {
-        uint32_t a = random_below(random, nodes), b = random_below(random, nodes), number;
+        uint32_t a = random_below(random, nodes), b = random_below(random, nodes);
         if (a >= b || sorted_edge(once, a, b) != NO_ID) continue;
-        if (!pair_table_add(&drawn, &a, &b, 1, &number)) return false;
+        uint32_t pair[] = {a, b},
+                 number = key_table_add(&drawn, (Key){(uint8_t *)pair, sizeof pair});
+        if (number == NO_ID) return false;
         split->from[held + number] = a;
         split->to[held + number] = b;
     }

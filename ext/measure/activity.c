@@ -2,14 +2,15 @@
 
 #include "base/cpu.h"
 #include "base/text.h"
-#include "graph/pair_table.h"
+#include "graph/edges.h"
+#include "graph/partners.h"
 #include "graph/timeline.h"
 #include "source/tally.h"
 
 typedef struct {
     Source *source;
     Activity *activity;
-    PairTable pairs;
+    EdgeSummer *pairs; /* NULL unless partners are wanted */
 } Reading;
 
 static unsigned scanned_columns(unsigned parts) {
@@ -71,25 +72,18 @@ static void read_batch(void *arg, const Transfers *batch) {
         if (activity->times[0]) add_extremes(activity->times, ids, batch->time, batch->size);
         if (activity->blocks[0]) add_extremes(activity->blocks, ids, batch->block, batch->size);
     }
-    uint32_t numbers[MAX_BATCH];
-    if (activity->all_partners)
-        pair_table_add(&reading->pairs, batch->from, batch->to, batch->size, numbers);
+    if (reading->pairs) edges_add(reading->pairs, batch);
 }
 
-static void count_partners(const PairTable *pairs, Activity *activity) {
-    uint32_t *paid = activity->partners[FLOW_OUT], *payers = activity->partners[FLOW_IN];
-    for (uint32_t pair = 0; pair < pairs->count; pair++) {
-        uint32_t from = pairs->from[pair], to = pairs->to[pair];
-        paid[from] += from != to;
-        payers[to] += from != to;
-    }
-    for (uint32_t pair = 0; pair < pairs->count; pair++) {
-        uint32_t from = pairs->from[pair], to = pairs->to[pair];
-        bool counts = from != to && !(from > to && paid[to] && payers[from] &&
-                                      pair_table_find(pairs, to, from) != NO_ID);
-        activity->all_partners[from] += counts;
-        activity->all_partners[to] += counts;
-    }
+static bool count_partners(Context *cx, EdgeSummer *pairs, Activity *activity) {
+    Edges edges;
+    Partners partners;
+    if (!edges_end(pairs, &edges) || !partners_count(cx, &edges.graph, true, &partners))
+        return false;
+    activity->partners[FLOW_OUT] = partners.paid;
+    activity->partners[FLOW_IN] = partners.payers;
+    activity->all_partners = partners.all;
+    return true;
 }
 
 static int64_t *no_numbers(Context *cx, size_t count) {
@@ -102,12 +96,10 @@ static bool allocate(Source *source, unsigned parts, Activity *activity) {
     Context *cx = source->cx;
     size_t count = source->transfer_ids;
     activity->transfers = NEW_ZEROED(cx, int64_t, count);
-    if (parts & ACTIVITY_PARTNERS) activity->all_partners = NEW_ZEROED(cx, uint32_t, count);
     for (int i = 0; i < 2; i++) {
         if (parts & ACTIVITY_COUNTS) activity->counts[i] = NEW_ZEROED(cx, int64_t, count);
         if (parts & ACTIVITY_AMOUNTS)
             activity->amounts[i] = NEW_ZEROED(cx, uint64_t, count * source->limbs);
-        if (parts & ACTIVITY_PARTNERS) activity->partners[i] = NEW_ZEROED(cx, uint32_t, count);
         if (parts & ACTIVITY_TIMES) activity->times[i] = no_numbers(cx, count);
         if (parts & ACTIVITY_BLOCKS) activity->blocks[i] = no_numbers(cx, count);
     }
@@ -118,12 +110,11 @@ static bool read_transfers(Source *source, const Selection *dates, unsigned part
                            Activity *activity) {
     Context *scratch = context_child(source->cx);
     Reading reading = {source, .activity = activity};
-    size_t expected = MIN((size_t)source->rows, 2 * (size_t)source->transfer_ids);
-    bool done = scratch && allocate(source, parts, activity) &&
-                (!(parts & ACTIVITY_PARTNERS) ||
-                 pair_table_init(&reading.pairs, scratch, source->transfer_ids, expected)) &&
-                source_scan(source, dates, scanned_columns(parts), read_batch, &reading);
-    if (done && parts & ACTIVITY_PARTNERS) count_partners(&reading.pairs, activity);
+    if (scratch && parts & ACTIVITY_PARTNERS)
+        reading.pairs = edges_begin(scratch, source->transfer_ids, source->rows, source->limbs, 0);
+    bool done = allocate(source, parts, activity) &&
+                source_scan(source, dates, scanned_columns(parts), read_batch, &reading) &&
+                (!reading.pairs || count_partners(source->cx, reading.pairs, activity));
     context_free(scratch);
     return done;
 }

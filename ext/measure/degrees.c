@@ -1,30 +1,16 @@
 #include "measure/degrees.h"
 
-#include "base/parallel.h"
 #include "base/sort.h"
+#include "graph/partners.h"
+#include "graph/window_graphs.h"
 #include "measure/summary.h"
-#include "measure/window_graph.h"
 
 #include <math.h>
 
 typedef struct {
-    Context *scratch;
-    Source *source;
-    Flows pairs;
-    bool by_transfers;
+    Context *cx;
     Degrees *degrees;
-    FlowSummer summers[MAX_THREADS];
 } Work;
-
-static void count_neighbours(WindowGraph *graph) {
-    int64_t *paid = graph->counts[FLOW_OUT], *payers = graph->counts[FLOW_IN];
-    memset(paid, 0, graph->node_count * sizeof *paid);
-    memset(payers, 0, graph->node_count * sizeof *payers);
-    for (uint32_t edge = 0; edge < graph->edge_count; edge++) {
-        paid[graph->from[edge]] += graph->from[edge] != graph->to[edge];
-        payers[graph->to[edge]] += graph->from[edge] != graph->to[edge];
-    }
-}
 
 /* Nearly all degrees are small, and only the others are sorted. Overwrites `values`. */
 static void tabulate(Context *cx, uint64_t *values, size_t count, Degrees *degrees) {
@@ -50,31 +36,35 @@ static void tabulate(Context *cx, uint64_t *values, size_t count, Degrees *degre
     *degrees = (Degrees){distinct, items, (int64_t)count};
 }
 
-static void count_window(void *arg, size_t window, int worker) {
-    Work *work = arg;
-    if (!work->pairs.pages[window]) return;
-    Context *cx = context_child(work->scratch);
-    WindowGraph graph;
-    if (cx && window_graph_build(cx, work->source, &work->pairs, window, &work->summers[worker],
-                                 &graph)) {
-        if (!work->by_transfers) count_neighbours(&graph);
-        for (Direction side = FLOW_OUT; side <= FLOW_IN; side++)
-            tabulate(work->source->cx, (uint64_t *)graph.counts[side], graph.node_count,
-                     &work->degrees[2 * window + side]);
+static void count_transfers(void *arg, Context *cx, size_t window, const Structure *structure) {
+    const Work *work = arg;
+    for (Direction side = FLOW_OUT; side <= FLOW_IN; side++) {
+        int64_t *totals = node_totals(cx, &structure->graph, structure->counts, side == FLOW_IN);
+        if (!totals) return;
+        tabulate(work->cx, (uint64_t *)totals, structure->graph.node_count,
+                 &work->degrees[2 * window + side]);
     }
-    context_free(cx);
+}
+
+static void count_partners(void *arg, Context *cx, size_t window, const Structure *structure) {
+    const Work *work = arg;
+    uint32_t count = structure->graph.node_count;
+    uint64_t *values = NEW(cx, uint64_t, count);
+    Partners partners;
+    if (!values || !partners_count(cx, &structure->graph, false, &partners)) return;
+    for (Direction side = FLOW_OUT; side <= FLOW_IN; side++) {
+        const uint32_t *degrees = side == FLOW_OUT ? partners.paid : partners.payers;
+        for (uint32_t node = 0; node < count; node++) values[node] = degrees[node];
+        tabulate(work->cx, values, count, &work->degrees[2 * window + side]);
+    }
 }
 
 Degrees *degrees_count(Source *source, const Selection *selection, const Windows *windows,
                        bool by_transfers) {
-    Work work = {context_child(source->cx), source, .by_transfers = by_transfers,
-                 .degrees = NEW_ZEROED(source->cx, Degrees, 2 * windows->count)};
-    for (int i = 0; i < MAX_THREADS; i++)
-        work.summers[i] = (FlowSummer){work.scratch, .address_count = source->transfer_ids};
-    bool done = !failed(source->cx) &&
-                pairs_file(work.scratch, source, selection, windows, &work.pairs) &&
-                parallel_for(source->cx, windows->count, count_window, &work);
-    context_free(work.scratch);
+    Work work = {source->cx, NEW_ZEROED(source->cx, Degrees, 2 * windows->count)};
+    bool done = work.degrees &&
+                visit_window_graphs(source, selection, windows, by_transfers ? EDGE_COUNTS : 0,
+                                    by_transfers ? count_transfers : count_partners, &work);
     return done ? work.degrees : NULL;
 }
 

@@ -33,7 +33,6 @@ size_t flows_rows(const Flows *flows, size_t window);
 typedef struct {
     Context *cx;
     uint32_t address_count;
-    uint32_t *places;  /* window_graph_build's */
     uint64_t *amounts; /* by id while summing; then the holdings', moved to the front */
     uint64_t *seen;    /* a bit for each id; all 0 between calls */
     uint32_t *ids;

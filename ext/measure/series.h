@@ -25,7 +25,6 @@ typedef struct {
 } Traffic;
 
 typedef struct {
-    Flows pairs; /* each window's transfers, for window_graph_build */
     SeriesRow *rows;
     Traffic *traffic;
 } FlowSeries;

@@ -3,10 +3,11 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "graph/betweenness.h"
+#include "graph/partners.h"
+#include "graph/window_graphs.h"
 #include "measure/inequality.h"
 #include "measure/ranks.h"
 #include "measure/series.h"
-#include "measure/window_graph.h"
 
 #include <math.h>
 
@@ -21,7 +22,9 @@ typedef struct {
     uint32_t *order;       /* the windows, largest first */
     size_t parts;          /* tasks for each: one for each specification, and perhaps its graph */
     Participants *leaders; /* by window: the elite and all that may tie with its last */
+    WindowRows rows;
     FlowSummer summers[MAX_THREADS];
+    Numbering numberings[MAX_THREADS];
 } Work;
 
 static void keep_leaders(Context *cx, Participants *some, int limbs, double least,
@@ -67,13 +70,10 @@ static void measure_side(Work *work, Context *scratch, size_t window, size_t sid
 }
 
 /* A Gini among the last hundredth of the nodes would say more about the sample than the graph. */
-static void measure_betweenness(Context *cx, const WindowGraph *window,
-                                const SeriesOptions *options, Traffic *traffic) {
-    Digraph graph;
-    if (!window->node_count || !digraph_build(cx, window->node_count, window->edge_count,
-                                              window->from, window->to, &graph))
-        return;
-    double *scores = betweenness(cx, &graph, options->pivots, options->seed);
+static void measure_betweenness(Context *cx, Digraph graph, const SeriesOptions *options,
+                                Traffic *traffic) {
+    double *scores =
+        graph.node_count ? betweenness(cx, &graph, options->pivots, options->seed) : NULL;
     if (!scores) return;
     size_t positive = 0;
     for (uint32_t node = 0; node < graph.node_count; node++)
@@ -86,24 +86,29 @@ static void measure_betweenness(Context *cx, const WindowGraph *window,
 }
 
 /* Every column that needs the window's graph is measured here, on any thread. */
-static void measure_graph(Work *work, Context *scratch, size_t window, FlowSummer *summer) {
+static void measure_graph(Work *work, Context *scratch, size_t window, Numbering *numbering) {
     Traffic *traffic = &work->series->traffic[window];
-    WindowGraph graph;
-    if (!window_graph_build(scratch, work->study->source, &work->series->pairs, window, summer,
-                            &graph))
+    Structure structure;
+    numbering->cx = work->cx;
+    if (!window_structure(scratch, work->study->source, &work->rows, window,
+                          &(StructureOptions){.parts = EDGE_COUNTS}, numbering, &structure))
         return;
-    traffic->transfers = graph.transfers;
-    traffic->nodes = graph.node_count;
-    traffic->edges = graph.edge_count;
-    int64_t recipients = 0, single_receipts = 0;
-    for (uint32_t node = 0; node < graph.node_count; node++) {
-        recipients += graph.counts[FLOW_IN][node] > 0;
-        single_receipts += graph.counts[FLOW_IN][node] == 1;
+    const Digraph *graph = &structure.graph;
+    const int64_t *receipts = node_totals(scratch, graph, structure.counts, true);
+    if (!receipts) return;
+    int64_t transfers = 0, recipients = 0, single_receipts = 0;
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        transfers += receipts[node];
+        recipients += receipts[node] > 0;
+        single_receipts += receipts[node] == 1;
     }
+    traffic->transfers = transfers;
+    traffic->nodes = graph->node_count;
+    traffic->edges = graph->edge_count;
     traffic->recipients = recipients;
     traffic->single_receipts = single_receipts;
     if (work->options->with_betweenness)
-        measure_betweenness(scratch, &graph, work->options, traffic);
+        measure_betweenness(scratch, *graph, work->options, traffic);
 }
 
 static void run_task(void *arg, size_t task, int worker) {
@@ -114,7 +119,7 @@ static void run_task(void *arg, size_t task, int worker) {
     if (side < work->study->spec_count)
         measure_side(work, scratch, window, side, &work->summers[worker]);
     else
-        measure_graph(work, scratch, window, &work->summers[worker]);
+        measure_graph(work, scratch, window, &work->numberings[worker]);
     context_free(scratch);
 }
 
@@ -140,7 +145,7 @@ static bool visit_windows(Work *work) {
 static bool find_pairs(Work *work) {
     const Study *study = work->study;
     Source *source = study->source;
-    work->series->pairs = study->flows;
+    work->rows.values = study->flows;
     if (spec_has_windows(study->specs) && !source->has_counts) return true;
     uint8_t *banned = NEW(work->cx, uint8_t, source->address_count);
     for (uint32_t id = 0; banned && id < source->address_count; id++)
@@ -149,7 +154,7 @@ static bool find_pairs(Work *work) {
     selection.banned = banned;
     Windows windows;
     return banned && windows_plan(source, &selection, study->specs->period, &windows) &&
-           pairs_file(source->cx, source, &selection, &windows, &work->series->pairs);
+           window_rows_file(work->cx, source, &selection, &windows, WITH_COUNT, &work->rows);
 }
 
 typedef struct {
