@@ -102,7 +102,7 @@ static inline double split_sum(const uint64_t *sum, int limbs, double *rest) {
     if (fabs(value) < 0x1p53 || fabs(value) >= 0x1p116) return value;
     /* The difference is below 2^63, so the low words alone give it. */
     int exponent;
-    uint64_t low = real_mantissa(value, &exponent) << exponent;
+    uint64_t mantissa = real_mantissa(value, &exponent), low = mantissa << exponent;
     *rest = (double)(int64_t)(sum[0] - (value < 0 ? -low : low));
     return value;
 }
