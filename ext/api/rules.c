@@ -36,7 +36,7 @@ static void rule_layer(Call *call) {
         {LAYER_BALANCE, .excluding = join_kinds(call->cx, non_voting, custodial)}};
     if (argument_real(call, "quorum") == 0)
         context_fail(call->cx, SQLITE_ERROR, "quorum must be more than 0 tokens");
-    Study *study = failed(call->cx) ? NULL : call_study(call, specs, COHORTS, 0);
+    Study *study = failed(call->cx) ? NULL : call_study_of_kinds(call, specs, COHORTS);
     if (!study || !call_read_study(call, study)) return;
     const char *least = argument_text(call, "proposal_threshold");
     const Sum *quorum = source_units(study->source, argument_text(call, "quorum"));

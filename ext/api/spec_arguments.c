@@ -16,13 +16,23 @@ Spec *call_spec(Call *call) {
                : NULL;
 }
 
-Study *call_study(Call *call, const Spec *specs, size_t count, unsigned columns) {
+static Study *open_study(Call *call, const Spec *specs, size_t count, unsigned columns,
+                         const char *const *kinds) {
     Source *source = call_source(call, columns | specs_columns(specs, count));
     Study *study = source ? NEW(call->cx, Study, 1) : NULL;
     if (!study) return NULL;
-    *study = (Study){source, source_labels(source, argument_text(call, "labels")), .specs = specs,
-                     .spec_count = count};
+    *study = (Study){source, source_labels_among(source, argument_text(call, "labels"), kinds),
+                     .specs = specs, .spec_count = count};
     return study->labels && call_selection(call, &study->selection) ? study : NULL;
+}
+
+Study *call_study(Call *call, const Spec *specs, size_t count, unsigned columns) {
+    return open_study(call, specs, count, columns, NULL);
+}
+
+Study *call_study_of_kinds(Call *call, const Spec *specs, size_t count) {
+    const char *const *kinds = specs_kinds(call->cx, specs, count);
+    return kinds ? open_study(call, specs, count, 0, kinds) : NULL;
 }
 
 bool call_read_study(Call *call, Study *study) {

@@ -38,6 +38,8 @@ Spec *call_spec(Call *call);
 /* Opens the source, with `columns` besides what the specifications need, and its labels and dates.
  * The study has yet to be read. */
 Study *call_study(Call *call, const Spec *specs, size_t count, unsigned columns);
+/* The same with only the labels of specs_kinds, which are quicker to find. */
+Study *call_study_of_kinds(Call *call, const Spec *specs, size_t count);
 /* Reads it; a refusal is an error. */
 bool call_read_study(Call *call, Study *study);
 /* All of that for the call's own specification. */

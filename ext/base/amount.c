@@ -107,17 +107,25 @@ static inline double split_sum(const uint64_t *sum, int limbs, double *rest) {
     return value;
 }
 
-WITH_FMA double sum_to_tokens(const uint64_t *sum, int limbs, int decimals) {
-    double rest, value = split_sum(sum, limbs, &rest);
+/* Dividing a rounded sum would round twice, and 0.3 tokens might not equal 0.3. */
+ALWAYS_INLINE double divide_split(double value, double rest, int decimals) {
     double scale = power_of_ten(decimals), quotient = value / scale;
-    if (decimals > 22) { /* where the scale itself is no longer a double */
-        long double wide_scale = powl(10, decimals);
-        Sum magnitude;
-        long double wide = 0;
-        for (int i = sum_magnitude(sum, limbs, &magnitude) - 1; i >= 0; i--)
-            wide = wide * 0x1p64L + magnitude.limb[i];
-        return copysign((double)(wide / wide_scale), value);
+    return quotient + (fma(-quotient, scale, value) + rest) / scale;
+}
+
+WITH_FMA double sum_to_tokens(const uint64_t *sum, int limbs, int decimals) {
+    enum { EXACT_SCALES = 22 };
+    if (limbs == NARROW_LIMBS && !(sum[1] >> 42) && decimals <= EXACT_SCALES) {
+        /* The usual case without a branch: two halves convert exactly. */
+        double high = (double)(int64_t)(sum[1] << 11 | sum[0] >> 53) * 0x1p53;
+        double low = (double)(int64_t)(sum[0] & ((1ULL << 53) - 1)), value = high + low;
+        return divide_split(value, low - (value - high), decimals);
     }
-    /* Dividing a rounded sum would round twice, and 0.3 tokens might not equal 0.3. */
-    return rest == 0 ? quotient : quotient + (fma(-quotient, scale, value) + rest) / scale;
+    double rest, value = split_sum(sum, limbs, &rest);
+    if (decimals <= EXACT_SCALES) return divide_split(value, rest, decimals);
+    Sum magnitude;
+    long double wide = 0;
+    for (int i = sum_magnitude(sum, limbs, &magnitude) - 1; i >= 0; i--)
+        wide = wide * 0x1p64L + magnitude.limb[i];
+    return copysign((double)(wide / powl(10, decimals)), value);
 }

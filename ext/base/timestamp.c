@@ -17,9 +17,9 @@ int64_t days_from_date(Date date) {
 }
 
 Date date_from_days(int64_t days) {
-    int64_t quarters = 4 * (days + DAYS_BEFORE_1970) + 3, century = quarters / DAYS_PER_ERA;
+    uint64_t quarters = 4 * (days + DAYS_BEFORE_1970) + 3, century = quarters / DAYS_PER_ERA;
     quarters = quarters % DAYS_PER_ERA | 3;
-    int64_t year = 100 * century + quarters / 1461, day_of_year = quarters % 1461 / 4;
+    uint32_t year = 100 * century + quarters / 1461, day_of_year = quarters % 1461 / 4;
     int month = (int)(5 * day_of_year + 2) / 153;
     return (Date){(int)year + (month >= 10), (month + 2) % 12 + 1,
                   (int)day_of_year - (153 * month + 2) / 5 + 1};
@@ -178,24 +178,29 @@ bool time_parse(const char *text, size_t size, int64_t *time) {
     return time_is_valid(*time);
 }
 
-static void put_pair(char *text, int number) {
-    text[0] = (char)('0' + number / 10);
-    text[1] = (char)('0' + number % 10);
+/* The reverse of take_pairs. */
+static inline uint64_t put_pairs(const char pattern[8], uint64_t first, uint64_t second,
+                                 uint64_t third) {
+    uint64_t zeros, pairs = first | second << 24 | third << 48;
+    uint64_t tens = (pairs * 103 >> 10) & 0x000f00000f00000fULL;
+    memcpy(&zeros, pattern, sizeof zeros);
+    return zeros + (tens | (pairs - 10 * tens) << 8);
 }
 
 void time_format(int64_t time, char text[TIME_TEXT_SIZE]) {
-    time = MIN(MAX(time, FIRST_TIME), LAST_TIME);
-    int64_t days = floor_divide(time, SECONDS_PER_DAY);
-    int seconds = (int)(time - days * SECONDS_PER_DAY);
-    Date date = date_from_days(days);
-    memcpy(text, "YYYY-MM-DD HH:MM:SS", TIME_TEXT_SIZE);
-    put_pair(text, date.year / 100);
-    put_pair(text + 2, date.year % 100);
-    put_pair(text + 5, date.month);
-    put_pair(text + 8, date.day);
-    put_pair(text + 11, seconds / SECONDS_PER_HOUR);
-    put_pair(text + 14, seconds / 60 % 60);
-    put_pair(text + 17, seconds % 60);
+    uint64_t since_first = MIN(MAX(time, FIRST_TIME), LAST_TIME) - FIRST_TIME;
+    uint32_t seconds = since_first % SECONDS_PER_DAY;
+    Date date =
+        date_from_days((int64_t)(since_first / SECONDS_PER_DAY) + FIRST_TIME / SECONDS_PER_DAY);
+    uint64_t century = put_pairs("00-00-00", (uint32_t)date.year / 100, 0, 0);
+    uint64_t day = put_pairs("00-00-00", (uint32_t)date.year % 100, date.month, date.day);
+    uint64_t clock =
+        put_pairs("00:00:00", seconds / SECONDS_PER_HOUR, seconds / 60 % 60, seconds % 60);
+    memcpy(text, &century, 2);
+    memcpy(text + 2, &day, sizeof day);
+    text[10] = ' ';
+    memcpy(text + 11, &clock, sizeof clock);
+    text[19] = '\0';
 }
 
 const char *time_words(Context *cx, int64_t time) {

@@ -88,9 +88,12 @@ static int give_number(sqlite3_context *sql, int64_t number) {
     return SQLITE_OK;
 }
 
+static bool is_narrow(const Amount *value) {
+    return !(value->limb[1] >> 63 | value->limb[2] | value->limb[3]);
+}
+
 static double tokens_of(const Amount *value, int decimals) {
-    const uint64_t *limb = value->limb;
-    if (!(limb[1] >> 63 | limb[2] | limb[3])) return sum_to_tokens(limb, NARROW_LIMBS, decimals);
+    if (is_narrow(value)) return sum_to_tokens(value->limb, NARROW_LIMBS, decimals);
     return sum_to_tokens(sum_of_amount(value).limb, WIDE_LIMBS, decimals);
 }
 
@@ -100,8 +103,9 @@ static size_t spell(Scanner *scanner, LedgerColumn column, char text[KEY_BUFFER_
         return key_format(scanner_address(scanner, column == LEDGER_TO ? FIELD_TO : FIELD_FROM),
                           ADDRESS_WIDTH, text);
     if (column == LEDGER_VALUE) {
-        Amount value = scanner_value(scanner);
-        return sum_format(sum_of_amount(&value).limb, WIDE_LIMBS, 0, text);
+        const Amount *value = scanner_value(scanner);
+        return is_narrow(value) ? sum_format(value->limb, NARROW_LIMBS, 0, text)
+                                : sum_format(sum_of_amount(value).limb, WIDE_LIMBS, 0, text);
     }
     uint8_t buffer[HASH_WIDTH];
     if (column == LEDGER_HASH) return key_format(scanner_hash(scanner, buffer), HASH_WIDTH, text);
@@ -121,14 +125,14 @@ int ledger_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int column) {
     case LEDGER_LOG_INDEX: return give_number(sql, scanner_number(scanner, FIELD_LOG_INDEX));
     case LEDGER_TRANSFER_COUNT: return give_number(sql, scanner_number(scanner, FIELD_TRANSFERS));
     case LEDGER_AMOUNT: {
-        Amount value = scanner_value(scanner);
-        sqlite3_result_double(sql, tokens_of(&value, table->decimals));
+        const Amount *value = scanner_value(scanner);
+        sqlite3_result_double(sql, tokens_of(value, table->decimals));
         return SQLITE_OK;
     }
     case LEDGER_INTERNAL: {
-        Amount value = scanner_value(scanner);
-        RowBefore before = {tokens_of(&value, table->decimals), scanner_number(scanner, FIELD_TIME),
-                            value, scanner_number(scanner, FIELD_ROUNDING)};
+        const Amount *value = scanner_value(scanner);
+        RowBefore before = {tokens_of(value, table->decimals), scanner_number(scanner, FIELD_TIME),
+                            *value, scanner_number(scanner, FIELD_ROUNDING)};
         sqlite3_result_blob(sql, &before, sizeof before, SQLITE_TRANSIENT);
         return SQLITE_OK;
     }

@@ -40,6 +40,10 @@ struct Scanner {
 
     const Transfer *pending_row; /* the current row is this, or else `position` in the chunk */
     size_t position;
+    /* Where many rows match, each field that is read is unpacked for the whole chunk. */
+    unsigned unpacked;
+    int64_t *fields[FIELD_VALUE + 1];
+    Amount value; /* otherwise */
     union {
         uint32_t words[CHUNK_ROWS];
         int64_t numbers[CHUNK_ROWS];
@@ -268,7 +272,7 @@ static bool find_matches(Scanner *scanner) {
     Store *store = scanner->store;
     unsigned test_fields = scanner->test_fields | (scanner->filter.hash.size ? HASH_FIELDS : 0);
     while (scanner->next_match == scanner->match_count) {
-        scanner->next_match = scanner->match_count = 0;
+        scanner->next_match = scanner->match_count = scanner->unpacked = 0;
         size_t candidates = next_candidates(scanner);
         if (!candidates || !chunk_load(store, store->cx, scanner->chunk, test_fields)) return false;
         if (all_pass(scanner)) scanner->match_count = candidates;
@@ -325,9 +329,32 @@ int64_t scanner_next(Scanner *scanner) {
                : 0;
 }
 
-int64_t scanner_number(const Scanner *scanner, Field field) {
+static void unpack(Scanner *scanner, Field field) {
+    const Chunk *chunk = scanner->chunk;
+    int64_t **words = &scanner->fields[field];
+    size_t width = field == FIELD_VALUE ? AMOUNT_LIMBS : 1;
+    if (!*words && !(*words = NEW(scanner->store->cx, int64_t, CHUNK_ROWS * width))) return;
+    if (field == FIELD_VALUE)
+        amounts_unpack(&chunk->blobs[field], chunk->header.rows, AMOUNT_LIMBS, (uint64_t *)*words);
+    else
+        chunk_numbers(chunk, field, *words);
+    scanner->unpacked |= FIELD_BIT(field);
+}
+
+/* NULL if the chunk's rows are better read one by one. */
+static inline const int64_t *unpacked(Scanner *scanner, Field field) {
+    if (!(scanner->unpacked & FIELD_BIT(field)) && scanner->match_count >= CHUNK_ROWS / 4)
+        unpack(scanner, field);
+    return scanner->unpacked & FIELD_BIT(field) ? scanner->fields[field] : NULL;
+}
+
+int64_t scanner_number(Scanner *scanner, Field field) {
     const Transfer *row = scanner->pending_row;
-    if (!row) return chunk_number(scanner->chunk, field, scanner->position);
+    if (!row) {
+        const int64_t *all = unpacked(scanner, field);
+        return all ? all[scanner->position]
+                   : chunk_number(scanner->chunk, field, scanner->position);
+    }
     switch (field) {
     case FIELD_TIME: return row->time;
     case FIELD_BLOCK: return row->block;
@@ -337,26 +364,28 @@ int64_t scanner_number(const Scanner *scanner, Field field) {
     }
 }
 
-Amount scanner_value(const Scanner *scanner) {
+const Amount *scanner_value(Scanner *scanner) {
+    if (scanner->pending_row) return &scanner->pending_row->value;
+    const Amount *all = (const void *)unpacked(scanner, FIELD_VALUE);
+    if (all) return &all[scanner->position];
     const Chunk *chunk = scanner->chunk;
-    return scanner->pending_row
-               ? scanner->pending_row->value
-               : amount_at(&chunk->blobs[FIELD_VALUE], chunk->header.rows, scanner->position);
+    scanner->value = amount_at(&chunk->blobs[FIELD_VALUE], chunk->header.rows, scanner->position);
+    return &scanner->value;
 }
 
 /* Addresses lie scattered over the dictionary, so a long scan asks for later ones early. */
 Key scanner_address(Scanner *scanner, Field field) {
-    enum { ROWS_AHEAD = 4 };
+    enum { ROWS_AHEAD = 4, LONG_SCAN = 64 };
     const Transfer *row = scanner->pending_row;
     if (row) return field == FIELD_TO ? row->to : row->from;
-    Dictionary *dictionary = scanner->dictionary;
-    if (scanner->next_match + ROWS_AHEAD < scanner->match_count && scanner->next_match > 64) {
-        size_t later = scanner->matches[scanner->next_match + ROWS_AHEAD];
-        Key key = dictionary_key(dictionary, chunk_number(scanner->chunk, field, later));
+    const int64_t *ids = unpacked(scanner, field);
+    size_t later = scanner->next_match + ROWS_AHEAD;
+    if (ids && later > LONG_SCAN && later < scanner->match_count) {
+        Key key = dictionary_key(scanner->dictionary, ids[scanner->matches[later]]);
         __builtin_prefetch(key.bytes);
         __builtin_prefetch(key.bytes + key.size);
     }
-    return dictionary_key(dictionary, chunk_number(scanner->chunk, field, scanner->position));
+    return dictionary_key(scanner->dictionary, scanner_number(scanner, field));
 }
 
 Key scanner_hash(const Scanner *scanner, uint8_t buffer[HASH_WIDTH]) {

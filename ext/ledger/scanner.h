@@ -28,7 +28,7 @@ bool scanner_start(Scanner *scanner, const RowFilter *filter);
 /* Moves to the next row and returns its rowid; 0 at the end or on failure. */
 int64_t scanner_next(Scanner *scanner);
 /* The fields of the current row. A key may lie in `buffer`. */
-int64_t scanner_number(const Scanner *scanner, Field field);
-Amount scanner_value(const Scanner *scanner);
+int64_t scanner_number(Scanner *scanner, Field field);
+const Amount *scanner_value(Scanner *scanner);
 Key scanner_address(Scanner *scanner, Field field);
 Key scanner_hash(const Scanner *scanner, uint8_t buffer[HASH_WIDTH]);

@@ -91,6 +91,12 @@ static size_t roughly_reaching(Frame *frame, long double target) {
 }
 
 size_t frame_count_reaching(Frame *frame, Quorum quorum, long double total) {
+    if (quorum.is_share && quorum.size.value == 1 &&
+        !frame->in_set) { /* always too close to call */
+        size_t positive = 0;
+        for (size_t i = 0; i < frame->count; i++) positive += frame->list[i] > 0;
+        return positive;
+    }
     long double target = quorum.size.value * (quorum.is_share ? total : 1), count = frame->count;
     /* More than reading the numbers as doubles and adding them up can have lost. */
     long double doubt = target * (4 * DBL_EPSILON + 4 * count * LDBL_EPSILON) + count * DBL_MIN;

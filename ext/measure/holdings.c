@@ -10,6 +10,24 @@ static inline uint32_t id_at(const Holdings *holdings, size_t i) {
     return holdings->ids ? holdings->ids[i] : (uint32_t)i;
 }
 
+ALWAYS_INLINE size_t add_up(Holdings holdings, Sum *total, int limbs) {
+    Sum sum = {{0}};
+    size_t positive = 0;
+    for (size_t i = 0; i < holdings.count; i++) {
+        sum_add(sum.limb, holdings.amounts + i * limbs, limbs);
+        positive += !sum_is_zero(holdings.amounts + i * limbs, limbs);
+    }
+    *total = sum;
+    return positive;
+}
+
+Sum holdings_total(const Holdings *holdings, int limbs, size_t *positive) {
+    Sum total;
+    size_t count = WITH_LIMBS(limbs, add_up, *holdings, &total);
+    if (positive) *positive = count;
+    return total;
+}
+
 /* A position in the holdings, under its entity so that sorting brings an entity's together. */
 static uint64_t member_key(const Roster *roster, uint32_t id, size_t position) {
     uint32_t entity =
@@ -48,21 +66,34 @@ bool participants_allocate(Context *cx, size_t most, int limbs, Participants *li
     return list->ids && list->amounts;
 }
 
+/* Adds those without an entity, and returns how many others it put in `members`. */
+ALWAYS_INLINE size_t add_ordinary(Participants *participants, Roster roster, Holdings holdings,
+                                  Counting counting, uint64_t *members, int limbs) {
+    Participants list = *participants;
+    size_t count = 0;
+    for (size_t i = 0; i < holdings.count; i++) {
+        const uint64_t *amount = holdings.amounts + i * limbs;
+        if (!is_enough(&roster, amount, limbs)) continue;
+        uint32_t id = id_at(&holdings, i);
+        if (!is_counted(counting, roster.marks[id])) continue;
+        if (roster.marks[id] & MARK_ENTITY) {
+            members[count++] = member_key(&roster, id, i);
+        } else if (!roster.floor || sum_to_double(amount, limbs) >= roster.floor) {
+            list.ids[list.count] = id;
+            sum_copy(list.amounts + list.count++ * limbs, amount, limbs);
+            sum_add(list.total.limb, amount, limbs);
+        }
+    }
+    *participants = list;
+    return count;
+}
+
 bool holdings_fill(Context *cx, const Roster *roster, const Holdings *holdings, Counting counting,
                    Participants *participants) {
-    int limbs = roster->limbs;
-    size_t count = 0;
     uint64_t *members = NEW(cx, uint64_t, MIN(holdings->count, roster->labels->count));
     if (!members) return false;
-    for (size_t i = 0; i < holdings->count; i++) {
-        uint32_t id = id_at(holdings, i);
-        const uint64_t *amount = holdings->amounts + i * limbs;
-        if (!is_enough(roster, amount, limbs) || !is_counted(counting, roster->marks[id])) continue;
-        if (roster->marks[id] & MARK_ENTITY)
-            members[count++] = member_key(roster, id, i);
-        else if (!roster->floor || sum_to_double(amount, limbs) >= roster->floor)
-            add_participant(participants, id, amount, limbs);
-    }
+    size_t count = WITH_LIMBS(roster->limbs, add_ordinary, participants, *roster, *holdings,
+                              counting, members);
     if (!sort_keys(cx, members, count)) return false;
     add_members(participants, roster, holdings, counting, members, count);
     memory_free(members);

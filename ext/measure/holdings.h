@@ -10,6 +10,9 @@ typedef struct {
     const uint64_t *amounts;
 } Holdings;
 
+/* Also counts the amounts that are not zero, unless `positive` is NULL. */
+Sum holdings_total(const Holdings *holdings, int limbs, size_t *positive);
+
 /* Bits in the marks of an address. Those from FIRST_EXCLUSION up are each one choice of
  * `excluding`. */
 enum { MARK_ACTIVE = 1, MARK_ENTITY = 2, MARK_MINT_OR_BURN = 4, FIRST_EXCLUSION = 8 };

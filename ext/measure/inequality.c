@@ -1,10 +1,32 @@
 #include "measure/inequality.h"
 
+#include "base/cpu.h"
 #include "measure/summary.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { STRIDE = 64 };
+
+VECTORISED void sum_block(const double *values, size_t count, BlockSums *sums) {
+    enum { LANES = 4 };
+    typedef double Lanes __attribute__((vector_size(LANES * sizeof(double))));
+    Lanes total = {0}, squares = {0}, ranked = {0}, ranks = {1, 2, 3, 4};
+    for (size_t i = 0; i < count; i += LANES) {
+        Lanes group = {0};
+        if (i + LANES <= count)
+            memcpy(&group, values + i, sizeof group);
+        else
+            for (size_t lane = 0; lane < count - i; lane++) group[lane] = values[i + lane];
+        total += group;
+        squares += group * group;
+        ranked += ranks * group;
+        ranks += LANES;
+    }
+    *sums = (BlockSums){total[0] + total[1] + total[2] + total[3],
+                        squares[0] + squares[1] + squares[2] + squares[3],
+                        ranked[0] + ranked[1] + ranked[2] + ranked[3]};
+}
 
 /* Adding block by block, smallest first, keeps the rounding error near 1e-15. */
 bool ranked_summarise(Context *cx, const double *ascending, size_t count, Ranked *ranked) {
@@ -13,15 +35,11 @@ bool ranked_summarise(Context *cx, const double *ascending, size_t count, Ranked
     long double total = 0, squares = 0, by_rank = 0;
     for (size_t start = 0; start <= count; start += STRIDE) {
         if (before) before[start / STRIDE] = (double)total;
-        double sum = 0, square_sum = 0, by_offset = 0, offset = 1;
-        for (size_t i = start; i < MIN(start + STRIDE, count); i++) {
-            sum += ascending[i];
-            square_sum += ascending[i] * ascending[i];
-            by_offset += offset++ * ascending[i];
-        }
-        total += sum;
-        squares += square_sum;
-        by_rank += (long double)start * sum + by_offset;
+        BlockSums block;
+        sum_block(ascending + start, MIN(count - start, STRIDE), &block);
+        total += block.total;
+        squares += block.squares;
+        by_rank += (long double)(int64_t)start * block.total + block.ranked;
     }
     *ranked = (Ranked){ascending, count, (double)total, (double)squares, (double)by_rank, before};
     return true;

@@ -6,6 +6,14 @@
 
 #include "base/context.h"
 
+/* Of a block so short that plain doubles lose nothing that matters. */
+typedef struct {
+    double total, squares;
+    double ranked; /* the sum of rank * value, ranks from 1 */
+} BlockSums;
+
+void sum_block(const double *values, size_t count, BlockSums *sums);
+
 typedef struct {
     const double *values;
     size_t count;

@@ -1,35 +1,23 @@
 #include "measure/ladder.h"
 
-#include "base/cpu.h"
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "measure/inequality.h"
 
 #include <math.h>
 
-enum { RUNG_ROOM = 128, RUNG_FILL = 96, LANES = 4, PARALLEL_BATCH = 2048 };
+enum { RUNG_ROOM = 128, RUNG_FILL = 96, PARALLEL_BATCH = 2048 };
 
 typedef struct Rung {
     double *values; /* ascending */
     size_t count;
-    double most, total, squares, ranked;
+    double most;
+    BlockSums sums;
 } Rung;
 
-/* Reads whole groups of LANES, so the values are padded with zeros. */
-VECTORISED static void sum_rung(Rung *rung) {
-    typedef double Lanes __attribute__((vector_size(LANES * sizeof(double))));
-    Lanes total = {0}, squares = {0}, ranked = {0}, ranks = {1, 2, 3, 4}, group;
-    for (size_t i = rung->count; i % LANES; i++) rung->values[i] = 0;
-    for (size_t i = 0; i < rung->count; i += LANES) {
-        memcpy(&group, rung->values + i, sizeof group);
-        total += group;
-        squares += group * group;
-        ranked += ranks * group;
-        ranks += LANES;
-    }
+static void sum_rung(Rung *rung) {
     rung->most = rung->values[rung->count - 1];
-    rung->total = total[0] + total[1] + total[2] + total[3];
-    rung->squares = squares[0] + squares[1] + squares[2] + squares[3];
-    rung->ranked = ranked[0] + ranked[1] + ranked[2] + ranked[3];
+    sum_block(rung->values, rung->count, &rung->sums);
 }
 
 /* Makes sure of room for `count` more rungs. */
@@ -141,8 +129,8 @@ Summary ladder_summary(const Ladder *ladder) {
     Summary all = {0};
     for (size_t i = 0; i < ladder->rungs.count; i++) {
         const Rung *rung = &ladder->rungs.items[i];
-        summary_append(
-            &all, &(Summary){rung->count, 0, rung->most, rung->total, rung->ranked, rung->squares});
+        summary_append(&all, &(Summary){rung->count, 0, rung->most, rung->sums.total,
+                                        rung->sums.ranked, rung->sums.squares});
     }
     if (all.count) all.least = ladder->rungs.items[0].values[0];
     return all;
@@ -153,7 +141,7 @@ double ladder_top(const Ladder *ladder, size_t count) {
     size_t left = ladder->rungs.count;
     const Rung *rungs = ladder->rungs.items;
     for (; left && rungs[left - 1].count <= count; left--) {
-        top += rungs[left - 1].total;
+        top += rungs[left - 1].sums.total;
         count -= rungs[left - 1].count;
     }
     for (; left && count; count--) top += rungs[left - 1].values[rungs[left - 1].count - count];
@@ -165,8 +153,8 @@ size_t ladder_majority(const Ladder *ladder, double total, bool *too_close) {
     long double reached = 0;
     size_t count = 0;
     const Rung *rung = &ladder->rungs.items[ladder->rungs.count - 1];
-    for (; rung > ladder->rungs.items && reached + rung->total < least; rung--) {
-        reached += rung->total;
+    for (; rung > ladder->rungs.items && reached + rung->sums.total < least; rung--) {
+        reached += rung->sums.total;
         count += rung->count;
     }
     for (size_t i = rung->count; i && reached < least; count++) reached += rung->values[--i];

@@ -70,15 +70,16 @@ static const uint8_t *find_movers(Context *cx, const Study *study, const Partici
 /* Returns the total of all balances, in tokens. */
 static double count_holders(const Study *study, Cohort *cohorts) {
     const Source *source = study->source;
-    int64_t by_marks[UINT8_MAX + 1] = {0};
-    Sum total = {{0}};
-    for (uint32_t id = 0; id < source->address_count; id++) {
-        by_marks[study->marks[id]] += !sum_is_zero(balance_of(study, id), source->limbs);
-        sum_add(total.limb, balance_of(study, id), source->limbs);
+    Holdings all = {source->address_count, NULL, study->balances->values};
+    size_t holders;
+    Sum total = holdings_total(&all, source->limbs, &holders);
+    const Label *labels = study->labels->items;
+    for (size_t c = 0; c < COHORTS; c++) {
+        cohorts[c].holders = (int64_t)holders;
+        for (const Label *label = labels; label < labels + study->labels->count; label++)
+            cohorts[c].holders -= !is_counted(study->countings[c], study->marks[label->id]) &&
+                                  holds(study, label->id, NULL);
     }
-    for (size_t c = 0; c < COHORTS; c++)
-        for (size_t marks = 0; marks <= UINT8_MAX; marks++)
-            cohorts[c].holders += is_counted(study->countings[c], marks) ? by_marks[marks] : 0;
     return sum_to_tokens(total.limb, source->limbs, source->decimals);
 }
 
@@ -140,9 +141,7 @@ static double *mean_shares(Context *cx, const Study *study, size_t *counted) {
         if (*counted && study_window_is_partial(study, spec, window)) break;
         Holdings sent;
         if (!keep_going(cx) || !study_holdings(study, spec, window, &summer, &sent)) return NULL;
-        Sum sum = {{0}};
-        for (size_t i = 0; i < sent.count; i++) sum_add(sum.limb, sent.amounts + i * limbs, limbs);
-        double total = sum_to_double(sum.limb, limbs);
+        double total = sum_to_double(holdings_total(&sent, limbs, NULL).limb, limbs);
         for (size_t i = 0; total > 0 && i < sent.count; i++)
             shares[sent.ids ? sent.ids[i] : i] +=
                 sum_to_double(sent.amounts + i * limbs, limbs) / total;

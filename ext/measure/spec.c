@@ -50,3 +50,12 @@ unsigned specs_columns(const Spec *specs, size_t count) {
         if (specs[i].layer == LAYER_FLOW) columns |= period_columns(specs[i].period);
     return columns;
 }
+
+const char *const *specs_kinds(Context *cx, const Spec *specs, size_t count) {
+    Text all = {.cx = cx};
+    text_add(&all, "burn+mint");
+    for (size_t i = 0; i < count; i++) text_add(&all, "+%s", specs[i].excluding);
+    const char **kinds = NEW(cx, const char *, all.size), *rest = all.chars;
+    for (size_t i = 0; kinds && (kinds[i] = excluding_next(cx, &rest));) i++;
+    return failed(cx) ? NULL : kinds;
+}

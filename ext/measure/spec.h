@@ -24,6 +24,8 @@ const char *excluding_parse(Context *cx, Layer layer, const char *text);
 /* Takes the next word of `excluding`, or returns NULL at its end. */
 char *excluding_next(Context *cx, const char **rest);
 
+/* burn, mint and all that they exclude, then NULL. */
+const char *const *specs_kinds(Context *cx, const Spec *specs, size_t count);
 /* WITH_ flags for opening the source. */
 unsigned specs_columns(const Spec *specs, size_t count);
 

@@ -1,5 +1,4 @@
 /* Flows over time: each window's size, its largest participants, and how many of them stay. */
-#include "base/cpu.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "graph/betweenness.h"
@@ -41,13 +40,6 @@ static void keep_leaders(Context *cx, Participants *some, int limbs, double leas
     memcpy(leaders->amounts, some->amounts, count * limbs * sizeof *some->amounts);
 }
 
-ALWAYS_INLINE Sum total_of(const Holdings *holdings, int limbs) {
-    Sum total = {{0}};
-    for (size_t i = 0; i < holdings->count; i++)
-        sum_add(total.limb, holdings->amounts + i * limbs, limbs);
-    return total;
-}
-
 static void measure_side(Work *work, Context *scratch, size_t window, size_t side,
                          FlowSummer *summer) {
     const Study *study = work->study;
@@ -60,7 +52,7 @@ static void measure_side(Work *work, Context *scratch, size_t window, size_t sid
         !holdings_measure(scratch, &roster, &holdings, &study->countings[side], 1, figures) ||
         side > 0)
         return;
-    Sum volume = WITH_LIMBS(roster.limbs, total_of, &holdings);
+    Sum volume = holdings_total(&holdings, roster.limbs, NULL);
     traffic->volume = sum_to_tokens(volume.limb, roster.limbs, study->source->decimals);
     roster.floor = figures->elite_floor;
     Participants large;

@@ -29,6 +29,8 @@ static bool allocate(Context *cx, size_t rows, unsigned columns, int limbs, Tran
     return !failed(cx);
 }
 
+enum { FOLD = 1 << 13 };
+
 typedef struct {
     Chunk reader;
     const Chunk *chunk;
@@ -47,6 +49,7 @@ typedef struct {
     void (*visit)(void *arg, const Transfers *batch);
     void *arg;
     Slot slots[PIPELINE_SLOTS];
+    uint8_t *folded_bans; /* by the low bits of an id, so that they stay in the cache */
 } Scan;
 
 static bool outside_dates(const Scan *scan, const Chunk *chunk) {
@@ -84,7 +87,8 @@ static void mark_dropped(const Scan *scan, const Transfers *batch, uint8_t *rest
     bool without_self = selection->without_self;
     for (size_t i = 0; i < size; i++) dropped[i] = without_self & (from[i] == to[i]);
     for (size_t i = 0; banned && i < size; i++)
-        dropped[i] |= (banned[from[i]] & AS_SENDER) | (banned[to[i]] & AS_RECIPIENT);
+        if (scan->folded_bans[from[i] % FOLD] | scan->folded_bans[to[i] % FOLD])
+            dropped[i] |= (banned[from[i]] & AS_SENDER) | (banned[to[i]] & AS_RECIPIENT) >> 1;
     for (size_t i = 0; scan->by_time && i < size; i++)
         dropped[i] |= (batch->time[i] < selection->since) | (batch->time[i] >= selection->until);
     if (!scan->by_value) return;
@@ -117,7 +121,8 @@ static void select_rows(const Scan *scan, Transfers *batch) {
     mark_dropped(scan, batch, dropped);
     size_t kept = 0, size = batch->size;
     for (size_t start = 0, end; start < size; start = end + 1) {
-        for (end = start; end < size && !dropped[end];) end++;
+        const uint8_t *next = memchr(dropped + start, 1, size - start);
+        end = next ? (size_t)(next - dropped) : size;
         if (kept != start && end > start)
             move_rows(batch, kept, batch, start, end - start, scan->source->limbs);
         kept += end - start;
@@ -164,8 +169,16 @@ static unsigned columns_present(const ChunkList *chunks, unsigned columns) {
     return columns & ~absent;
 }
 
+static void fold_bans(Scan *scan, const uint8_t *banned) {
+    uint8_t *restrict folded = scan->folded_bans = NEW_ZEROED(scan->cx, uint8_t, FOLD);
+    size_t count = scan->source->transfer_ids;
+    for (size_t start = 0; folded && start < count; start += FOLD)
+        for (size_t i = 0; i < MIN(count - start, FOLD); i++) folded[i] |= banned[start + i];
+}
+
 static void plan_scan(Scan *scan, const Selection *selection, unsigned columns) {
     scan->selection = *selection;
+    if (selection->banned) fold_bans(scan, selection->banned);
     scan->by_time = selection->since != NO_NUMBER || selection->until != NO_NUMBER;
     if (selection->until == NO_NUMBER) scan->selection.until = INT64_MAX;
     if (selection->min_value) scan->min_value = *selection->min_value;

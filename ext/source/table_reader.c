@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/sql_value.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "ledger/stager.h"
 #include "read/cell.h"
 #include "read/columns.h"
@@ -39,7 +40,8 @@ typedef struct {
 
     bool ended;
     int64_t copied;
-    atomic_bool needs_decimals; /* a value has more than the table so far */
+    atomic_bool needs_decimals;         /* a value has more than the table so far */
+    bool has_true_time, has_day_number; /* the latter if no time so far could be anything else */
     char first_token[KEY_BUFFER_SIZE];
     Stager stager;
     Batch batches[PIPELINE_SLOTS];
@@ -124,6 +126,19 @@ static bool read_value(const Row *row, Transfer *transfer) {
     return (result == PARSE_ROUNDED && is_real) || refuse(row, VALUE, parse_problem(result));
 }
 
+static bool read_time(const Row *row, int64_t *time) {
+    enum { LONGEST_DAY_NUMBER = 7 };
+    Reader *reader = row->reader;
+    SqlValue cell = cell_of(row, TIME);
+    if (!value_time(cell, time)) return refuse(row, TIME, NOT_A_TIME);
+    if (reader->has_true_time || *time == NO_NUMBER) return true;
+    int64_t unused;
+    reader->has_day_number =
+        cell.size <= LONGEST_DAY_NUMBER && time_from_days((double)*time, &unused);
+    reader->has_true_time = !reader->has_day_number;
+    return true;
+}
+
 static bool read_number(const Row *row, int role, int64_t *number) {
     return (value_integer(cell_of(row, role), number) && (*number >= 0 || *number == NO_NUMBER)) ||
            refuse(row, role, "is not a whole number from 0 up");
@@ -159,8 +174,7 @@ static bool read_row(const Row *row, uint8_t keys[2][REAL_TEXT_SIZE], Transfer *
     return (!has[FROM] || read_address(row, FROM, keys[0], &transfer->from)) &&
            read_address(row, TO, keys[1], &transfer->to) &&
            (!has[VALUE] || read_value(row, transfer)) &&
-           (!has[TIME] || value_time(cell_of(row, TIME), &transfer->time) ||
-            refuse(row, TIME, NOT_A_TIME)) &&
+           (!has[TIME] || read_time(row, &transfer->time)) &&
            (!has[BLOCK] || read_number(row, BLOCK, &transfer->block)) &&
            (!has[LOG_INDEX] || read_number(row, LOG_INDEX, &transfer->log_index)) &&
            (!has[TRANSFERS] || value_transfer_count(cell_of(row, TRANSFERS), &transfer->count) ||
@@ -264,6 +278,11 @@ bool table_read(Context *cx, const TableRequest *request, TableRows *rows) {
         while (*scale <= rows->decimals) scale++;
         rows->decimals = *scale;
     }
+    if (reader.has_day_number)
+        context_fail(cx, SQLITE_ERROR,
+                     "every %s of %s looks like a spreadsheet's or Julian day number, and as Unix "
+                     "seconds would be in January 1970; use a view that casts it AS REAL",
+                     reader.names[TIME], request->relation.name);
     context_free(reader.cx);
     return !failed(cx);
 }
