@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { FIRST_PAGE = 128, ROWS_AHEAD = 4 };
+enum { FIRST_PAGE = 128, ROWS_AHEAD = 8 };
 
 static const uint64_t *sum_at(const Call *call, uint32_t row) {
     const Cells *cells = &call->result->cells[call->result->rank_column];

@@ -140,6 +140,12 @@ ALWAYS_INLINE void apply_pages(History *history, const FlowPage *page, int limbs
     for (; page; page = page->next) {
         const uint64_t *record = page->records, *end = record + page->count * (1 + limbs);
         for (; record < end; record += 1 + limbs) {
+            uint64_t later = *MIN(record + PREFETCH_ROWS / 2 * (1 + limbs), end - 1 - limbs);
+            __builtin_prefetch(record + 2 * PREFETCH_ROWS * (1 + limbs));
+            __builtin_prefetch(values + (size_t)(uint32_t)later * limbs, 1);
+            __builtin_prefetch(values + (later >> 32) * limbs, 1);
+            __builtin_prefetch(flags + (uint32_t)later, 1);
+            __builtin_prefetch(flags + (later >> 32), 1);
             uint32_t from = (uint32_t)record[0], to = record[0] >> 32;
             sum_subtract(values + (size_t)from * limbs, record + 1, limbs);
             sum_add(values + (size_t)to * limbs, record + 1, limbs);
@@ -195,6 +201,7 @@ static void update_debtors(History *history) {
     }
     for (uint32_t i = 0; i < history->changed_count; i++) {
         uint32_t id = history->changed[i];
+        history_prefetch(history, i);
         flags[id] &= ~CHANGED;
         if (flags[id] || !is_in_debt(tally, id) || tally_is_mint(tally, id)) continue;
         flags[id] = DEBTOR;

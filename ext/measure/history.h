@@ -2,6 +2,7 @@
  * filed by window once for each snapshot that is used, and each window then costs only its own. */
 #pragma once
 
+#include "base/cpu.h"
 #include "measure/flows.h"
 #include "source/tally.h"
 
@@ -37,4 +38,11 @@ static inline const uint64_t *history_balance(const History *history, uint32_t i
     int limbs = history->source->limbs;
     const uint64_t *value = history->tally.values + (size_t)id * limbs;
     return sum_is_positive(value, limbs) && !tally_forgives(&history->tally, id) ? value : NULL;
+}
+
+/* For a loop that is at this place in `changed`: asks for a later balance, and returns whose. */
+static inline uint32_t history_prefetch(const History *history, uint32_t place) {
+    uint32_t id = history->changed[MIN(place + PREFETCH_ROWS / 2, history->changed_count - 1)];
+    __builtin_prefetch(history->tally.values + (size_t)id * history->source->limbs);
+    return id;
 }

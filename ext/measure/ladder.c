@@ -108,8 +108,11 @@ bool ladder_update(Ladder *ladder) {
         return false;
     Batch batch = {ladder->removed.items, ladder->added.items};
     rebuilt->count = 0;
+    bool is_busy = added > old.count / 2; /* most rungs will be read */
     for (size_t i = 0; i < old.count; i++) {
-        const Rung *rung = &old.items[i];
+        const Rung *rung = &old.items[i], *later = &old.items[MIN(i + 2, old.count - 1)];
+        for (size_t k = 0; is_busy && k < later->count; k += 8)
+            __builtin_prefetch(later->values + k);
         if (MIN(*batch.removed, *batch.added) > rung->most) {
             rebuilt->items[rebuilt->count++] = *rung;
             continue;

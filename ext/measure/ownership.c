@@ -92,8 +92,12 @@ static void update_participants(Owners *owners, size_t window) {
         owners->study->marks[(uint32_t)arrival] |= MARK_ACTIVE;
         if (history->tally.values) update_address(owners, (uint32_t)arrival);
     }
-    for (uint32_t i = 0; i < history->changed_count; i++)
+    for (uint32_t i = 0; i < history->changed_count; i++) {
+        uint32_t later = history_prefetch(history, i);
+        __builtin_prefetch(&owners->shown[later], 1);
+        __builtin_prefetch(&owners->roster.marks[later]);
         update_address(owners, history->changed[i]);
+    }
     while (owners->touched_count) {
         size_t entity = owners->touched[--owners->touched_count];
         show(owners, entity_id(owners->roster.labels, entity),
