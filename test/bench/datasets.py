@@ -86,9 +86,9 @@ class Dataset:
         self.labels = self.directory / "labels.csv"
         self.planted = self.directory / "planted.csv"
 
-    def sqlite(self, sql, sources=""):
+    def sqlite(self, sql):
         """The path of the SQLite database that `sql` builds. Copy it before writing to it."""
-        path = self.directory / f"{digest(sql, sources)}.db"
+        path = self.directory / f"{digest(sql)}.db"
         return cached(path, lambda draft: run_sqlite(draft, sql))
 
     def ledger(self):

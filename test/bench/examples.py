@@ -42,7 +42,9 @@ class Example:
         self.reads_file = topic == "Importing" and "data/sample" in self.sql
         self.takes_source = arguments.startswith("source")
         self.takes_rows = kind in ("window", "aggregate") and not self.takes_source
-        self.key = next((c for c in columns.split(", ") if re.search("address$|^participant$", c)), None)
+        self.key = next(
+            (c for c in columns.split(", ") if re.search("address$|^participant$", c)), None
+        )
         if self.takes_rows:
             self.sql = re.sub(r"FROM .*", "FROM sample", self.sql).replace("balance", "amount")
             self.sql = re.sub(r"\btransfers\b", "(1 + unix_time % 3)", self.sql)
@@ -68,6 +70,12 @@ class Example:
             sql = sql.replace(old, new)
         sql = re.sub(r"FROM sample\b", f"FROM {source}", sql)
         return sql.replace("'sample'", f"'{source}'")
+
+    def reading(self):
+        """For an aggregate: the query that merely counts its arguments."""
+        arguments = re.match(r"SELECT \w+\((.*)\) FROM", self.sql)[1].split(", ")
+        counts = (f"count({argument})" for argument in arguments if re.search("[a-z]", argument))
+        return f"SELECT {', '.join(counts)} FROM sample"
 
     def joined(self, ledger):
         """The function as the inner loop of a join, and then the join's two sides alone."""

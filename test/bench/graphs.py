@@ -48,7 +48,7 @@ def numbered(bench, name, path):
     """From a file with a sender, a recipient, a time and a value on each line."""
     sql = f"""CREATE VIRTUAL TABLE token USING ledger(decimals=18);
         SELECT import_transfers('token', {quote(path)}, 'from=#1', 'to=#2', 'time=#3', 'value=#4');"""
-    ledger = CACHE / f"{digest(sql, 'ext/ledger/*.[ch]')}.db"
+    ledger = CACHE / f"{digest(sql)}.db"
     db = duckdb.connect()
     db.execute(
         f"""CREATE TABLE transfers AS

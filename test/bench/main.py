@@ -8,10 +8,13 @@ from pathlib import Path
 from harness import Bench
 
 
+ONLY_BY_NAME = ["doors", "scale"]  # each takes many minutes
+
+
 def main():
     known = sorted(path.stem for path in Path(__file__).parent.glob("jobs/*.py"))
     parser = argparse.ArgumentParser(prog="test/bench/run", description=__doc__)
-    parser.add_argument("jobs", nargs="*", help=f"default: all of {', '.join(known)}")
+    parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(known)}")
     parser.add_argument("--shape", default="link", choices=["link", "uni", "busy", "sample"])
     parser.add_argument("--scale", default=1, type=float)
     parser.add_argument("--seed", default=42, type=int, help="of the generated ledgers")
@@ -23,7 +26,7 @@ def main():
 
     bench = Bench(options)
     try:
-        for name in options.jobs or known:
+        for name in options.jobs or [job for job in known if job not in ONLY_BY_NAME]:
             print(f"running {name}", file=sys.stderr)
             importlib.import_module(f"jobs.{name}").run(bench)
     finally:

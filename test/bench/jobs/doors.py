@@ -70,7 +70,9 @@ def centra():
               INSERT INTO address_labels(address, kind)
               SELECT address, 'exchange' FROM address_activity('token') LIMIT 20;"""
     path = cached(CACHE / f"{digest(sql)}.db", lambda draft: run_sqlite(draft, sql))
-    return Ledger("Centra", path, {"balances": "'net'"}, {"2026-04": "2018-01", "2026-05": "2018-02"})
+    return Ledger(
+        "Centra", path, {"balances": "'net'"}, {"2026-04": "2018-01", "2026-05": "2018-02"}
+    )
 
 
 def measure(example, ledger, hosts, scans):
@@ -82,7 +84,7 @@ def measure(example, ledger, hosts, scans):
     own, distances = tcl.best(sql, undo), {}
     for door, source in ("table", TABLE), ("view", VIEW):
         if example.takes_rows:
-            floor = tcl.best(re.sub(r"SELECT \w+\((.*)\) FROM", r"SELECT count(coalesce(NULL + \1, 0)) FROM", example.on(ledger, source)))
+            floor = tcl.best(example.on(ledger, source, example.reading()))
             distances[door] = tcl.best(example.on(ledger, source)) / floor
         elif example.takes_source:
             distances[door] = (tcl.best(example.on(ledger, source)) - own) / scans[source]
@@ -106,7 +108,9 @@ def sweep(bench, ledger, examples):
             if example.reads_file and "data/sample" not in ledger.words:
                 continue
             own, distances = rows[example.name] = measure(example, ledger, hosts, scans)
-            cells = (f"{distances.get(door, math.nan):7.1f}".replace("nan", "   ") for door in LIMITS)
+            cells = (
+                f"{distances.get(door, math.nan):7.1f}".replace("nan", "   ") for door in LIMITS
+            )
             print(f"{example.name:26}{1000 * own:11.2f}", *cells, flush=True)
         for host in hosts.values():
             host.close()
@@ -121,7 +125,9 @@ def sweep(bench, ledger, examples):
 def run(bench):
     if not Path(MODULES, "node_modules/better-sqlite3").exists():
         subprocess.run(["npm", "install", "--prefix", MODULES, "better-sqlite3@12"], check=True)
-    listing = "SELECT name, kind, topic, arguments, ifnull(columns, ''), example FROM chainconc_help;"
+    listing = (
+        "SELECT name, kind, topic, arguments, ifnull(columns, ''), example FROM chainconc_help;"
+    )
     helps = {name: rest for name, *rest in run_sqlite(":memory:", listing)[1]}
     examples = [Example(helps, name) for name in (bench.only.split(",") if bench.only else helps)]
     examples = [example for example in examples if example.name != "chainconc_config"]

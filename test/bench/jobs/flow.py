@@ -34,7 +34,7 @@ def centra():
     sql = f"""CREATE VIRTUAL TABLE token USING ledger(decimals=18);
               SELECT import_transfers('token', {quote(file)},
                                       'from=#1', 'to=#2', 'time=#3', 'value=#4');"""
-    path = CACHE / f"centra-{digest(sql, 'ext/ledger/*.[ch]')}.db"
+    path = CACHE / f"centra-{digest(sql)}.db"
     db = duckdb.connect()
     db.execute(
         f"""CREATE TABLE raw AS FROM read_csv({quote(file)}, delim = ' ', header = false,

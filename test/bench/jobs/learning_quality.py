@@ -28,7 +28,7 @@ def real_ledger(file, columns):
               SELECT import_transfers('token', {quote(REAL_DATA / 'ledgers' / file)}, {columns}, 'value=#4');
               INSERT INTO address_labels(address, kind)
               VALUES ('0x0111011001100001011011000111010101100101', 'mint');"""
-    path = CACHE / f"{digest(sql, 'ext/ledger/*.[ch]')}.db"
+    path = CACHE / f"{digest(sql)}.db"
     return cached(path, lambda draft: run_sqlite(draft, sql))
 
 
