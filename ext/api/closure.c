@@ -4,7 +4,8 @@
 #include "base/sort.h"
 
 /* Auxiliary data under a negative number is shared by a whole statement and ends with its run.
- * SQLite's JSON functions keep their cache in the same way. */
+ * SQLite's JSON functions rely on that, but its manual does not promise it. So each group holds a
+ * reference of its own: were the data dropped, at any moment, groups would only read again. */
 enum { GRAPHS_KEY = -0x636c6f73 };
 enum { SCORE, LIFT };
 enum { ADDRESS = 1, MOST_ARGUMENTS = 9 };
@@ -62,6 +63,8 @@ static Graph *read_graph(sqlite3_context *sql, int count, sqlite3_value **values
     if (!call) return NULL;
     Graph *graph = NEW(call->cx, Graph, 1);
     Flow *flow = graph && call_bind(call, ARGUMENTS, count, values) ? flow_open(call, 0) : NULL;
+    if (flow)
+        flow->address_count = flow->source->address_count; /* a member may be in no transfer */
     if (flow && flow_build(flow, 0)) {
         *graph = (Graph){call, .references = 1};
         closure_init(&graph->closure, flow);

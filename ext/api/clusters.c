@@ -28,12 +28,12 @@ static const bool *middling_addresses(Call *call, const Flow *flow, Text *notes)
     Start start;
     Steady steady;
     double low = real_or(call, "tau_low", 1e-12), high = real_or(call, "tau_high", 1);
-    bool *middling = NEW(call->cx, bool, flow->source->address_count);
+    bool *middling = NEW(call->cx, bool, flow->address_count);
     if (low > high) context_fail(call->cx, SQLITE_ERROR, "tau_low must not be above tau_high");
     if (failed(call->cx) || !flow_start(call, flow, &start, notes) ||
         !steady_solve(flow, NULL, &start, &steady))
         return NULL;
-    for (uint32_t address = 0; address < flow->source->address_count; address++) {
+    for (uint32_t address = 0; address < flow->address_count; address++) {
         double probability = steady_probability(&steady, address);
         middling[address] = probability >= low && probability <= high;
     }

@@ -17,7 +17,7 @@ static void ledger_edges(Call *call) {
                      source->name);
         return;
     }
-    if (!edges_build(call->cx, source, &selection, parts, &edges)) return;
+    if (!edges_build(call->cx, source, &selection, source->transfer_ids, parts, &edges)) return;
     const uint64_t *values = !source->has_values ? NULL : last ? edges.lasts : edges.sums;
     result_rows(call, edges.graph.edge_count);
     result_ids(call, "from_address", digraph_tails(call->cx, &edges.graph));

@@ -1,7 +1,7 @@
 #include "api/flow_call.h"
 
+#include "api/structure_call.h"
 #include "source/address_set.h"
-#include "source/labels.h"
 
 #include <math.h>
 
@@ -29,16 +29,13 @@ Flow *flow_open(Call *call, unsigned columns) {
     Source *source = call_source(call, columns | WITH_VALUE | WITH_COUNT);
     Flow *flow = NEW(call->cx, Flow, 1);
     if (!source || !flow) return NULL;
-    *flow = (Flow){source, .by_amount = argument_is(call, "weight", "amount")};
+    *flow = (Flow){source, .by_amount = argument_is(call, "weight", "amount"),
+                   .address_count = argument_given(call, "start") ? source->address_count
+                                                                  : source->transfer_ids};
     if (!call_selection(call, &flow->selection) ||
         (flow->by_amount && !source_require(source, WITH_VALUE, "weight = 'amount'")))
         return NULL;
-    static const char *const MAKERS[] = {"mint", "burn", NULL};
-    const Labels *labels = source_labels_among(source, argument_text(call, "labels"), MAKERS);
-    uint8_t *banned = NEW_ZEROED(call->cx, uint8_t, source->address_count);
-    if (!labels || !banned) return NULL;
-    for (uint32_t i = 0; i < labels->count; i++) banned[labels->items[i].id] = AS_SENDER;
-    flow->selection.banned = banned;
+    if (!(flow->selection.banned = ban_makers(call, AS_SENDER))) return NULL;
     flow->selection.without_self = true;
     flow->selection.without_zero = !flow->selection.min_value;
     flow->uncut = flow->selection;

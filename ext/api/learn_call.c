@@ -40,7 +40,9 @@ static bool is_core_kind(const char *kind) {
 }
 
 const bool *learning_labelled(const Learning *learning, bool any_label) {
-    const Labels *labels = learning->graph->labels;
+    const Labels *labels =
+        source_labels(learning->graph->source, argument_text(learning->call, "labels"));
+    if (!labels) return NULL;
     bool *marks = NEW_ZEROED(learning->cx, bool, learning->count);
     for (uint32_t i = 0; marks && i < labels->count; i++) {
         uint32_t node = structure_node(&learning->graph->structure, labels->items[i].id);

@@ -72,7 +72,7 @@ static void info(Call *call) {
     Census census;
     Edges edges;
     if (!balances || !census_take(source, labels, &census) ||
-        !edges_build(cx, source, &ALL_TRANSFERS, 0, &edges))
+        !edges_build(cx, source, &ALL_TRANSFERS, source->transfer_ids, 0, &edges))
         return;
     int64_t pairs = edges.graph.edge_count;
     Text notes = {.cx = cx};

@@ -72,7 +72,7 @@ static void steady_state(Call *call) {
 #define NEGLIGIBLE 1e-12
 
 static void compare_orders(Call *call, const Model *model, const bool *reached) {
-    uint32_t address_count = call->source->address_count;
+    uint32_t address_count = model->flow->address_count;
     double *first = NEW(call->cx, double, address_count),
            *second = NEW(call->cx, double, address_count);
     if (!first || !second) return;
@@ -142,9 +142,9 @@ static void markov_check(Call *call) {
         context_fail(call->cx, SQLITE_ERROR, "%s has no transfer that counts", call->source->name);
         return;
     }
-    bool *reached = NEW(call->cx, bool, call->source->address_count);
+    bool *reached = NEW(call->cx, bool, model->flow->address_count);
     if (!reached) return;
-    for (uint32_t address = 0; address < call->source->address_count; address++)
+    for (uint32_t address = 0; address < model->flow->address_count; address++)
         reached[address] =
             steady_reaches(&model->first, address) || steady_reaches(&model->second, address);
     result_add_row(call);

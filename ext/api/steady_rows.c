@@ -113,7 +113,7 @@ static void read_field(sqlite3_context *sql, const void *data, size_t row) {
 static bool list_addresses(Context *cx, Rows *rows) {
     const Steady *steady = rows->steady;
     const Flow *flow = steady->flow;
-    uint32_t address_count = flow->source->address_count;
+    uint32_t address_count = flow->address_count;
     size_t count = 0;
     uint32_t *addresses = rows->addresses = NEW(cx, uint32_t, address_count);
     double *probabilities = rows->probabilities = NEW(cx, double, address_count);

@@ -8,6 +8,15 @@ static StructureOptions read_options(const Call *call, unsigned parts) {
         .top_n = argument_given(call, "top_n") ? (uint32_t)argument_integer(call, "top_n") : 0};
 }
 
+uint8_t *ban_makers(Call *call, uint8_t ends) {
+    static const char *const MAKERS[] = {"mint", "burn", NULL};
+    const Labels *labels = source_labels_among(call->source, argument_text(call, "labels"), MAKERS);
+    uint8_t *banned = NEW_ZEROED(call->cx, uint8_t, call->source->address_count);
+    if (!labels || !banned) return NULL;
+    for (uint32_t i = 0; i < labels->count; i++) banned[labels->items[i].id] = ends;
+    return banned;
+}
+
 GraphCall *graph_select(Call *call, unsigned parts, unsigned columns) {
     GraphCall *graph = NEW_ZEROED(call->cx, GraphCall, 1);
     if (!graph) return NULL;
@@ -24,13 +33,9 @@ GraphCall *graph_select(Call *call, unsigned parts, unsigned columns) {
                      source->name);
         return NULL;
     }
-    graph->labels = source_labels(source, argument_text(call, "labels"));
-    uint8_t *banned = NEW_ZEROED(call->cx, uint8_t, source->address_count);
-    if (!graph->labels || !banned) return NULL;
-    uint32_t found = labels_mark(graph->labels, "mint", banned, AS_EITHER) +
-                     labels_mark(graph->labels, "burn", banned, AS_EITHER);
-    if (found) graph->selection.banned = banned;
-    return graph;
+    uint8_t *banned = ban_makers(call, AS_EITHER);
+    graph->selection.banned = banned;
+    return banned ? graph : NULL;
 }
 
 static GraphCall *with_structure(Call *call, GraphCall *graph) {
@@ -48,8 +53,9 @@ double *graph_balances(Call *call, const GraphCall *graph, const char **note) {
     const Structure *structure = &graph->structure;
     *note = "balances need a value column, or a table of them as the argument balances";
     if (!graph->source->has_values && argument_is(call, "balances", "auto")) return NULL;
+    const Labels *labels = source_labels(graph->source, argument_text(call, "labels"));
     const Balances *balances =
-        source_balances(graph->source, graph->labels, graph->selection.until);
+        labels ? source_balances(graph->source, labels, graph->selection.until) : NULL;
     *note = !balances ? NULL : balances->values ? balances->note : balances->refusal;
     if (!balances || !balances->values) return NULL;
     int limbs = graph->source->limbs;

@@ -9,12 +9,13 @@
 
 typedef struct {
     Source *source;
-    const Labels *labels;
     Selection selection; /* `since`, `until` and `min_amount`, without mint and burn records */
     StructureOptions options;
     Structure structure;
 } GraphCall;
 
+/* For a Selection on the call's source: bans mint sources and burn addresses at these ends. */
+uint8_t *ban_makers(Call *call, uint8_t ends);
 /* Opens the source and reads the arguments below, but builds no structure: for functions that
  * build one for each window. `parts` are EDGE_ flags, and `columns` further WITH_ flags. */
 GraphCall *graph_select(Call *call, unsigned parts, unsigned columns);

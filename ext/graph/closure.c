@@ -2,7 +2,7 @@
 
 bool closure_init(Closure *closure, const Flow *flow) {
     Context *cx = flow->source->cx;
-    uint32_t count = flow->source->address_count;
+    uint32_t count = flow->address_count;
     *closure = (Closure){
         .flow = flow, .sent = NEW(cx, double, count), .marks = NEW_ZEROED(cx, bool, count)};
     memory_free(digraph_linked_nodes(cx, &flow->edges.graph, &closure->address_count));

@@ -161,36 +161,53 @@ ALWAYS_INLINE void tally(uint64_t *pair, Layout to, const uint64_t *record, Layo
     if (to.last) sum_copy(pair + to.last, record + from.last, limbs);
 }
 
-/* Sums the ordered records into the lane's pairs, and returns how many those are. Whether a pair is
- * new cannot be predicted, so nothing branches on it. */
+/* Where the merging of a heap's ordered records stands. Pairs are ranked from 1. */
+typedef struct {
+    uint32_t sender;
+    uint32_t before; /* the rank of the last pair of an earlier sender */
+    uint32_t ranked;
+} Merge;
+
+/* Whether a pair is new cannot be predicted, so nothing branches on it. */
+static inline uint32_t rank_pair(Merge *merge, uint32_t *marks, uint64_t key) {
+    merge->before =
+        MAX(merge->before, merge->ranked & -(uint32_t)(sender_of(key) != merge->sender));
+    merge->sender = sender_of(key);
+    uint32_t mark = marks[(uint32_t)key], is_new = mark <= merge->before;
+    merge->ranked += is_new;
+    return marks[(uint32_t)key] = MAX(mark, merge->ranked & -is_new);
+}
+
+/* Sums the ordered records into the lane's pairs, and returns how many those are. Each loop starts
+ * to fetch what the next one needs. */
 ALWAYS_INLINE size_t merge_records(Context *cx, Lane *lane, size_t count, Layout row, Layout layout,
                                    int limbs) {
-    const uint64_t *const *order = lane->order;
-    uint64_t *pairs = lane->pairs;
-    uint32_t *marks = lane->marks, base = lane->ranked, ranked = base, before = base, sender = 0;
-    for (size_t i = 0; i < count && still_going(cx, i); i++) {
-        if (i + 2 * PREFETCH_ROWS < count) {
-            __builtin_prefetch(order[i + 2 * PREFETCH_ROWS]);
-            __builtin_prefetch(&marks[(uint32_t)*order[i + PREFETCH_ROWS]], 1);
+    enum { STEP = 128 };
+    uint32_t *marks = lane->marks, base = lane->ranked, ranks[STEP];
+    uint64_t *pairs = lane->pairs, keys[STEP];
+    Merge merge = {0, base, base};
+    for (size_t done = 0; done < count && still_going(cx, done + STEP - 1); done += STEP) {
+        const uint64_t *const *records = lane->order + done;
+        size_t size = MIN(STEP, count - done), known = merge.ranked - base;
+        for (size_t i = 0; i < size; i++)
+            __builtin_prefetch(&marks[(uint32_t)(keys[i] = *records[i])], 1);
+        for (size_t i = 0; i < size; i++) {
+            __builtin_prefetch(records[MIN(i + STEP, count - done - 1)]);
+            ranks[i] = rank_pair(&merge, marks, keys[i]);
         }
-        const uint64_t *record = order[i];
-        uint64_t key = *record, *unused = pairs + (size_t)(ranked - base) * layout.size;
-        unused[0] = key | SUMMED;
-        if (layout.count) unused[layout.count] = 0;
-        if (layout.sum) sum_clear(unused + layout.sum, limbs);
-        before = MAX(before, ranked & -(uint32_t)(sender_of(key) != sender));
-        sender = sender_of(key);
-        uint32_t mark = marks[(uint32_t)key], is_new = mark <= before;
-        ranked += is_new;
-        marks[(uint32_t)key] = mark = MAX(mark, ranked & -is_new);
-        uint64_t *pair = pairs + (size_t)(mark - 1 - base) * layout.size;
-        if (__builtin_expect(key >= SUMMED, 0))
-            tally(pair, layout, record, layout, limbs);
-        else
-            tally(pair, layout, record, row, limbs);
+        memset(pairs + known * layout.size, 0,
+               (merge.ranked - base - known) * layout.size * sizeof *pairs);
+        for (size_t i = 0; i < size; i++) {
+            uint64_t *pair = pairs + (size_t)(ranks[i] - 1 - base) * layout.size;
+            pair[0] = keys[i] | SUMMED;
+            if (__builtin_expect(keys[i] >= SUMMED, 0))
+                tally(pair, layout, records[i], layout, limbs);
+            else
+                tally(pair, layout, records[i], row, limbs);
+        }
     }
-    lane->ranked = ranked;
-    return ranked - base;
+    lane->ranked = merge.ranked;
+    return merge.ranked - base;
 }
 
 /* Calls an inline function whose last arguments are the layouts of rows and pairs and the width,
@@ -341,10 +358,9 @@ bool edges_end(EdgeSummer *summer, Edges *edges) {
     return done;
 }
 
-bool edges_build(Context *cx, Source *source, const Selection *selection, unsigned parts,
-                 Edges *edges) {
-    EdgeSummer *summer =
-        edges_begin(cx, source->address_count, (size_t)source->rows, source->limbs, parts);
+bool edges_build(Context *cx, Source *source, const Selection *selection, uint32_t id_count,
+                 unsigned parts, Edges *edges) {
+    EdgeSummer *summer = edges_begin(cx, id_count, (size_t)source->rows, source->limbs, parts);
     if (summer) source_scan(source, selection, edge_columns(parts), edges_add, summer);
     return summer && edges_end(summer, edges);
 }

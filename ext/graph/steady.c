@@ -3,7 +3,7 @@
 static bool sum_by_address(Steady *steady) {
     const LongRun *run = &steady->run;
     Context *cx = steady->flow->source->cx;
-    uint32_t count = steady->flow->source->address_count;
+    uint32_t count = steady->flow->address_count;
     uint32_t *class_of = NEW(cx, uint32_t, count);
     double *mass = NEW(cx, double, count), *largest = NEW(cx, double, count);
     if (!class_of || !mass || !largest) return false;
@@ -38,7 +38,7 @@ ClosedClass *steady_classes(const Steady *steady) {
     Source *source = steady->flow->source;
     const Components *classes = &steady->run.classes;
     ClosedClass *closed = NEW(source->cx, ClosedClass, classes->count);
-    uint32_t *counted_in = NEW_ZEROED(source->cx, uint32_t, source->address_count);
+    uint32_t *counted_in = NEW_ZEROED(source->cx, uint32_t, steady->flow->address_count);
     if (!closed || !counted_in) return NULL;
     for (uint32_t number = 0; number < classes->count; number++) {
         if (!steady->run.period[number]) continue;
@@ -109,7 +109,7 @@ static void mark_censored(void *arg, const Transfers *batch) {
 bool *steady_censored(const Steady *steady) {
     const Flow *flow = steady->flow;
     Source *source = flow->source;
-    Censor censor = {steady, NEW_ZEROED(source->cx, bool, source->address_count),
+    Censor censor = {steady, NEW_ZEROED(source->cx, bool, flow->address_count),
                      NEW_ZEROED(source->cx, bool, steady->run.classes.count + 2)};
     if (!censor.addresses || !censor.classes) return NULL;
     if (!flow_is_cut(flow)) return censor.addresses;
@@ -117,7 +117,7 @@ bool *steady_censored(const Steady *steady) {
     uncut.without_zero |= flow->by_amount;
     bool dated = flow->selection.since != NO_NUMBER || flow->selection.until != NO_NUMBER;
     if (!source_scan(source, &uncut, dated ? WITH_TIME : 0, mark_censored, &censor)) return NULL;
-    for (uint32_t address = 0; address < source->address_count; address++)
+    for (uint32_t address = 0; address < flow->address_count; address++)
         if (steady_reaches(steady, address))
             censor.addresses[address] |= censor.classes[steady->class_of[address]];
     return censor.addresses;

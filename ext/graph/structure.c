@@ -143,7 +143,8 @@ static uint32_t *drop_unlinked_nodes(Context *cx, Digraph *graph) {
 bool structure_build(Context *cx, Source *source, const Selection *selection,
                      const StructureOptions *options, Structure *structure) {
     Edges edges;
-    if (!edges_build(cx, source, selection, structure_parts(options), &edges)) return false;
+    if (!edges_build(cx, source, selection, source->transfer_ids, structure_parts(options), &edges))
+        return false;
     uint32_t *ids = drop_unlinked_nodes(cx, &edges.graph);
     return ids && structure_of_edges(cx, source, &edges, ids, options, structure);
 }

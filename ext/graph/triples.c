@@ -125,13 +125,13 @@ static bool scan_triples(const Flow *flow, TripleRule rule, int64_t max_gap, Edg
     counter->stride =
         rule == TRIPLES_NEXT_OUT && flow->by_amount ? RECEIPT_VALUE + source->limbs : 1 + timed;
     counter->summer = summer;
-    counter->receipt_count = source->address_count;
+    counter->receipt_count = flow->address_count;
     counter->capacity = (counter->receipt_count + MAX_BATCH) * counter->stride;
     counter->unused = NO_ID;
     counter->pending = 0;
     if (!(counter->receipts = zeroed_in_ranges(cx, counter->capacity, sizeof(uint64_t))))
         return false;
-    for (uint32_t id = 0; id < source->address_count; id++) *receipt_at(counter, id) = NO_RECEIPT;
+    for (uint32_t id = 0; id < flow->address_count; id++) *receipt_at(counter, id) = NO_RECEIPT;
     unsigned columns = (flow->by_amount ? WITH_VALUE : 0) | (timed ? WITH_TIME : 0);
     if (edge_index_build(cx, &flow->edges.graph, &counter->index) &&
         timeline_scan(source, &flow->selection, columns, count_batch, counter))
