@@ -52,6 +52,18 @@ static bool start_everywhere(Context *cx, const Flow *flow, Start *start) {
     return true;
 }
 
+/* Funds that start outside would seem to stay where they are. */
+static bool check_seeds_inside(Call *call, const Flow *flow, const Start *start) {
+    uint32_t outside = 0, first = NO_ID;
+    for (uint32_t i = 0; flow->inside && i < start->count; i++)
+        if (!flow->inside[start->states[i]] && !outside++) first = start->states[i];
+    return !outside ||
+           fail(call->cx,
+                "within lacks %,u of the addresses in start, the first being %s; add them "
+                "to within, or take them out of start",
+                outside, source_address_text(flow->source, first));
+}
+
 static bool check_seeds(Call *call, const AddressSet *set, Text *notes) {
     const char *name = call->source->name;
     if (!set->count && !set->unknown) return fail(call->cx, "start lists no address");
@@ -75,7 +87,7 @@ bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes) {
     const AddressSet *set = source_address_set(flow->source, "start", text);
     if (!set || !check_seeds(call, set, notes)) return false;
     *start = (Start){set->count, .states = set->ids};
-    if (!set->weights) return true;
+    if (!set->weights) return check_seeds_inside(call, flow, start);
 
     uint32_t count = 0, *seeds = NEW(call->cx, uint32_t, set->count);
     double *weights = NEW(call->cx, double, set->count);
@@ -87,5 +99,6 @@ bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes) {
         count += set->weights[i] > 0;
     }
     *start = (Start){count, seeds, .weights = weights};
-    return count || fail(call->cx, "no address in start has a positive weight");
+    if (!count) return fail(call->cx, "no address in start has a positive weight");
+    return check_seeds_inside(call, flow, start);
 }

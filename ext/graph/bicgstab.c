@@ -7,6 +7,9 @@
 #include <math.h>
 
 enum { LANES = 8 };
+/* Once well under way, a solve has stalled if its next digit takes this many steps more than twice
+ * all before. */
+enum { STALL = 30 };
 
 /* The usual shadow, the first residual, is sparse for one seed and soon breaks down. */
 static void draw_shadow(void *arg, Range range) {
@@ -104,8 +107,17 @@ static Sums sum_ranges(Bicgstab *s, void (*run)(void *arg, Range range)) {
 
 double bicgstab_solve(Bicgstab *s, Operator *apply, void *arg, double factor, int patience) {
     Sums start = sum_ranges(s, begin), now = start;
-    double goal = start.second * factor;
-    for (int step = 0; step < patience && now.second > goal; step++) {
+    double goal = start.second * factor, milestone = start.second * 1e-4;
+    int deadline = patience;
+    for (s->steps = 0; s->steps < patience && now.second > goal; s->steps++) {
+        if (now.second < milestone) {
+            milestone = now.second / 10;
+            deadline = 3 * s->steps + STALL;
+        }
+        if (s->steps >= deadline) {
+            s->steps = patience;
+            break;
+        }
         double rho = now.first;
         apply(arg, s->p, s->p_image);
         s->alpha = rho / sum_ranges(s, project_direction).first;

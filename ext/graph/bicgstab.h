@@ -13,6 +13,7 @@ typedef struct {
     double *p, *p_image, *r_image;
     float *shadow;
     double alpha, beta, omega;
+    int steps;         /* that the latest solve took; all of its patience if it stalled */
     double (*sums)[2]; /* by range */
 } Bicgstab;
 

@@ -9,7 +9,8 @@ enum { EDGE_COUNTS = 1, EDGE_SUMS = 2, EDGE_LASTS = 4, EDGE_TALLIES = 7 };
 /* One of those three, as `weights`. */
 #define EDGE_WEIGHTS(tally) ((tally) << 3)
 
-enum { MAX_EDGES = 250 * 1000 * 1000 };
+/* So that 16 bytes for each fit in one array. */
+enum { MAX_EDGES = 130 * 1000 * 1000 };
 
 typedef struct {
     Digraph graph; /* nodes are address ids; a node's edges are in order of their first rows */

@@ -18,6 +18,7 @@ enum { MAX_REFINEMENTS = 12, SWEEPS = 16, MAX_VISIT_COUNTS = 1 << 24 };
 
 typedef struct {
     Krylov k;
+    int patience;
     Precise *x, *y;
     double *slack; /* y (I - Q) */
 } Proof;
@@ -27,6 +28,7 @@ static bool solve(Proof *p, uint32_t hub, double goal) {
     Krylov *k = &p->k;
     memset(p->x, 0, k->size * sizeof *p->x);
     p->x[hub].high = 1;
+    k->steps_left = p->patience;
     krylov_prepare(k, NULL);
     krylov_measure(k, p->x, NULL);
     for (int round = 0; round < MAX_REFINEMENTS && k->norm > goal; round++)
@@ -43,6 +45,7 @@ static void round_visits(const Proof *p, double *visits) {
 static bool find_bound(Proof *p, const double *visits) {
     Krylov *k = &p->k;
     memset(p->y, 0, k->size * sizeof *p->y);
+    k->steps_left = p->patience;
     krylov_measure(k, p->y, visits);
     for (int round = 0; round < MAX_REFINEMENTS; round++) {
         bool helped = krylov_refine(k, p->y, visits, 1e-4), holds = true;
@@ -81,6 +84,7 @@ static bool solve_relative(Proof *p, uint32_t hub, double tolerance, double *vis
     krylov_prepare(k, visits);
     if (!find_bound(p, visits)) return false;
     krylov_measure(k, p->x, NULL);
+    k->steps_left = p->patience;
     double excess = relative_error(p) / tolerance;
     for (int round = 0; round < MAX_REFINEMENTS && excess > 1; round++) {
         bool helped = krylov_refine(k, p->x, NULL, 0.01 / excess);
@@ -173,8 +177,8 @@ static bool solve_from_outside(Proof *p, double tolerance, Excursions *found) {
 
 bool find_excursions(Context *cx, const Chain *chain, bool open, double tolerance, int patience,
                      Excursions *found) {
-    Proof p = {.x = NEW(cx, Precise, chain->graph.node_count)};
-    if (!p.x || !krylov_init(&p.k, cx, chain, patience)) return false;
+    Proof p = {.patience = patience, .x = NEW(cx, Precise, chain->graph.node_count)};
+    if (!p.x || !krylov_init(&p.k, cx, chain)) return false;
     found->is_hub = p.k.pinned;
     return ((open && solve_from_outside(&p, tolerance, found)) ||
             solve_from_hubs(&p, tolerance, found)) &&

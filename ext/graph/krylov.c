@@ -5,10 +5,9 @@
 
 #define LEAST_PIVOT 1e-12 /* a smaller one is mostly rounding */
 
-bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience) {
+bool krylov_init(Krylov *k, Context *cx, const Chain *chain) {
     const Digraph *graph = &chain->graph;
-    *k = (Krylov){cx, chain, graph->node_count, patience,
-                  .pinned = NEW_ZEROED(cx, bool, graph->node_count)};
+    *k = (Krylov){cx, chain, graph->node_count, .pinned = NEW_ZEROED(cx, bool, graph->node_count)};
     k->inward_edge = digraph_reverse(cx, graph, &k->inward);
     k->inward_weights = NEW(cx, double, graph->edge_count);
     k->middle = NEW(cx, uint32_t, k->size);
@@ -123,11 +122,13 @@ static void apply(void *arg, double *x, double *image) {
 }
 
 bool krylov_refine(Krylov *k, Precise *x, const double *supply, double factor) {
+    if (k->steps_left <= 0) return false;
     double before = k->norm;
     double *correction = k->corrector.x;
     for (size_t i = 0; i < k->size; i++) k->residual[i] /= k->units[i];
     solve_lower(k, k->residual);
-    bicgstab_solve(&k->corrector, apply, k, MAX(factor, 1e-13), k->patience);
+    bicgstab_solve(&k->corrector, apply, k, MAX(factor, 1e-13), k->steps_left);
+    k->steps_left -= k->corrector.steps;
     if (failed(k->cx)) return false;
     solve_upper(k, correction, correction);
     for (size_t i = 0; i < k->size; i++) {

@@ -17,8 +17,8 @@ typedef struct {
     Context *cx;
     const Chain *chain; /* its weights are probabilities */
     size_t size;
-    int patience; /* the most steps for one correction */
-    bool *pinned; /* the caller's to set; x keeps its value at these states */
+    int steps_left; /* the caller's to set; corrections use them up */
+    bool *pinned;   /* the caller's to set; x keeps its value at these states */
     double *residual, norm;
     double *units; /* the norm is the sum of |residual| / unit */
     Digraph inward;
@@ -32,7 +32,7 @@ typedef struct {
 } Krylov;
 
 /* Nothing is pinned yet. */
-bool krylov_init(Krylov *k, Context *cx, const Chain *chain, int patience);
+bool krylov_init(Krylov *k, Context *cx, const Chain *chain);
 /* Call this after pinning, before a solve. Each state will count in proportion to the inverse of
  * its size; NULL, or a size that is too small to invert, stands for 1. */
 void krylov_prepare(Krylov *k, const double *sizes);

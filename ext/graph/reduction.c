@@ -32,13 +32,14 @@ struct Reduction {
 enum { LARGEST_TRAP = 64, FEW_TRAPS = 4, TRAP_GROWTH = 1 << 12 };
 #define UNLIKELY 0.02 /* as the probability of a step */
 
-/* What to try in turn when an iteration proves nothing. */
+/* What to try in turn, each time with more elimination before the iteration. All limits follow the
+ * size of the chain, so that one which cannot be solved is soon refused. */
 static const struct {
     size_t work;           /* for elimination, in edges */
     size_t multiple, fill; /* it may leave this multiple of the edges, and this many more */
-    size_t patience;
-} ATTEMPTS[] = {{30000000, 1, 1 << 17, 500}, {3000000000, 2, 1 << 22, 5000}};
-enum { FIRST_PATIENCE = 50, MOST_SWEPT_EDGES = 2000000000 };
+    size_t steps;          /* of the iteration, if the edges have not grown */
+} ATTEMPTS[] = {{0, 1, 0, 100}, {30000000, 1, 1 << 17, 700}, {1000000000, 2, 1 << 21, 1000}};
+enum { FEW_EDGES = 1 << 17 };
 
 Reduction *reduction_new(Context *cx) {
     Reduction *reduction = NEW_ZEROED(cx, Reduction, 1);
@@ -195,7 +196,7 @@ static bool eliminate_chosen(Reduction *r, uint32_t left) {
     for (uint32_t state = 0; state < old.state_count; state++)
         if (r->states[state].fate != ELIMINATED)
             r->states[r->states[state].next_number].name = r->states[state].name;
-    r->work += edge_count(&old);
+    if (left > 500) r->work += edge_count(&old);
     r->matrix = r->next;
     r->next = old;
     return true;
@@ -337,20 +338,19 @@ const Scaled *reduction_solve(Reduction *r, bool open, double tolerance) {
     size_t edges = edge_count(&r->matrix);
     r->open = open;
     if (!eliminate_cheaply(r)) return NULL;
-    if (r->matrix.state_count > FEW_STATES) eliminate_by_iteration(r, tolerance, FIRST_PATIENCE);
     for (size_t i = 0; i < COUNT_OF(ATTEMPTS) && r->matrix.state_count > FEW_STATES; i++) {
         size_t edge_limit = ATTEMPTS[i].multiple * edges + ATTEMPTS[i].fill;
-        if (failed(r->cx) || !eliminate_traps(r, 8 * edges + ATTEMPTS[i].fill) ||
+        if (failed(r->cx) || !eliminate_traps(r, 2 * edge_limit) ||
             !eliminate_at_a_cost(r, r->work + ATTEMPTS[i].work, edge_limit))
             return NULL;
-        size_t affordable = MOST_SWEPT_EDGES / MIN(edge_count(&r->matrix) + 1, 1 << 22);
+        size_t steps = ATTEMPTS[i].steps * MAX(edges, FEW_EDGES) / (edge_count(&r->matrix) + 1);
         if (r->matrix.state_count > 1)
-            eliminate_by_iteration(r, tolerance, (int)MIN(ATTEMPTS[i].patience, affordable));
+            eliminate_by_iteration(r, tolerance, (int)MIN(steps, 4 * ATTEMPTS[i].steps));
     }
     if (failed(r->cx)) return NULL;
     if (!eliminate_at_a_cost(r, 0, 0)) return NULL;
     if (r->matrix.state_count == 1) return substitute_back(r);
-    context_fail(r->cx, 1,
+    context_fail(r->cx, PLAIN_ERROR,
                  "the steady state could not be proved to 1e-9, as funds mix too slowly among %,u "
                  "addresses; set min_amount to drop dust, or weight by count",
                  size);
