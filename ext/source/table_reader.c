@@ -24,7 +24,7 @@ typedef struct {
     int64_t rows_before;
     SqlValue *cells; /* row by row, and without their bytes, which follow each other in `bytes` */
     char *bytes;
-    size_t capacity;
+    size_t used, capacity;
     Transfer *rows; /* their keys replace the cells' bytes, or lie in `keys` */
     uint8_t (*keys)[2][REAL_TEXT_SIZE];
 } Batch;
@@ -44,7 +44,7 @@ typedef struct {
     bool has_true_time, has_day_number; /* the latter if no time so far could be anything else */
     char first_token[KEY_BUFFER_SIZE];
     Stager stager;
-    Batch batches[PIPELINE_SLOTS];
+    Batch batches[PIPELINE_SLOTS], *filling;
 } Reader;
 
 /* A key may be a byte longer than its text. */
@@ -52,38 +52,73 @@ static size_t room_for(const SqlValue *cell) {
     return cell->type == SQLITE_INTEGER || cell->type == SQLITE_FLOAT ? 0 : (size_t)cell->size + 1;
 }
 
+/* Returns whether the batch has room for another row. */
+static inline bool copy_row(Reader *reader, sqlite3_value **values) {
+    enum { AHEAD = 1024 }; /* bytes; another core had these buffers last */
+    Batch *batch = reader->filling;
+    int width = reader->width;
+    SqlValue *cells = batch->cells + batch->count++ * width;
+    size_t used = batch->used;
+    for (int column = 0; column < width; column++) {
+        SqlValue cell = sql_value(values[column]);
+        size_t room = room_for(&cell);
+        __builtin_prefetch((char *)&cells[column] + AHEAD, 1);
+        cells[column] = cell;
+        if (!room) continue;
+        if (!RESERVE(reader->cx, batch->bytes, batch->capacity, used + room)) return false;
+        __builtin_prefetch(batch->bytes + used + AHEAD, 1);
+        memcpy(batch->bytes + used, cell.bytes, room - 1);
+        used += room;
+    }
+    batch->used = used;
+    return batch->count < BATCH_ROWS && used < BATCH_BYTES;
+}
+
+#define FILTER "chainconc_internal"
+
+/* A function gets a table's cells for less than returning them costs, so the statement's filter
+ * takes them, and lets a row through only when the batch is full. In a view, SQLite might try the
+ * filter on rows that it then drops. */
+static void filter_row(sqlite3_context *sql, int count, sqlite3_value **values) {
+    Reader *reader = count ? sqlite3_value_pointer(values[0], FILTER) : NULL;
+    if (reader)
+        sqlite3_result_int(sql, !copy_row(reader, values + 1));
+    else
+        sqlite3_result_error(sql, FILTER " is not for use in SQL", -1);
+}
+
+/* False at the end. */
+static bool fill_batch(Reader *reader) {
+    sqlite3_value *values[ROLES];
+    while (sql_next(reader->cx, reader->select)) {
+        if (!reader->request->relation.is_view) return true;
+        for (int i = 0; i < reader->width; i++) values[i] = sqlite3_column_value(reader->select, i);
+        if (!copy_row(reader, values)) return true;
+    }
+    return false;
+}
+
+int table_reader_register(sqlite3 *db) {
+    return sqlite3_create_function(db, FILTER, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL,
+                                   filter_row, NULL, NULL);
+}
+
 static bool copy_cells(void *arg, size_t item, int slot) {
     (void)item;
     Reader *reader = arg;
     Context *cx = reader->cx;
-    Batch *batch = &reader->batches[slot];
+    Batch *batch = reader->filling = &reader->batches[slot];
     if (reader->ended || reader->needs_decimals) return false;
     if (!batch->cells) {
         batch->cells = NEW(cx, SqlValue, (size_t)BATCH_ROWS * reader->width);
         batch->rows = NEW(cx, Transfer, BATCH_ROWS);
         batch->keys = memory_new(cx, BATCH_ROWS, sizeof *batch->keys);
     }
-    sqlite3_stmt *select = reader->select;
-    SqlValue *cell = batch->cells;
-    size_t count = 0, used = 0;
-    for (int width = reader->width; count < BATCH_ROWS && used < BATCH_BYTES; count++) {
-        if (!sql_next(cx, select)) {
-            reader->ended = true;
-            break;
-        }
-        for (int column = 0; column < width; column++, cell++) {
-            *cell = sql_value(sqlite3_column_value(select, column));
-            size_t room = room_for(cell);
-            if (!room) continue;
-            if (!RESERVE(cx, batch->bytes, batch->capacity, used + room)) return false;
-            memcpy(batch->bytes + used, cell->bytes, room - 1);
-            used += room;
-        }
-    }
-    batch->count = count;
+    batch->count = batch->used = 0;
     batch->rows_before = reader->copied;
-    reader->copied += (int64_t)count;
-    return count > 0;
+    reader->ended = !fill_batch(reader);
+    reader->copied += (int64_t)batch->count;
+    return batch->count > 0;
 }
 
 typedef struct {
@@ -258,16 +293,30 @@ static bool prepare(Reader *reader) {
         reader->names[TO] = "address";
         reader->names[VALUE] = "balance";
         reader->in_tokens = true;
+        if (!relation_select(reader->cx, &reader->request->relation, reader->names, 2, 2))
+            return false;
     } else if (!choose_transfer_columns(reader)) {
         return false;
     }
-    const char *selected[ROLES];
-    for (int role = 0; role < ROLES; role++)
-        if (reader->names[role])
-            selected[reader->places[role] = reader->width++] = reader->names[role];
-    reader->select = relation_select(reader->cx, &reader->request->relation, selected,
-                                     reader->width, reader->width);
-    return reader->select != NULL;
+    Text list = {.cx = reader->cx};
+    for (int role = 0; role < ROLES; role++) {
+        if (!reader->names[role]) continue;
+        reader->places[role] = reader->width++;
+        text_add_item(&list, ", ", "\"%w\"", reader->names[role]);
+    }
+    const Relation *relation = &reader->request->relation;
+    if (relation->is_view) {
+        reader->select = sql_prepare(reader->cx, relation->db, "SELECT %s FROM \"%w\".\"%w\"",
+                                     list.chars, relation->schema, relation->name);
+        return reader->select != NULL;
+    }
+    reader->select =
+        sql_prepare_plain(reader->cx, relation->db,
+                          "SELECT 1 FROM \"%w\".\"%w\" NOT INDEXED WHERE " FILTER "(?1, %s)",
+                          relation->schema, relation->name, list.chars);
+    return reader->select &&
+           sql_check(reader->cx, relation->db,
+                     sqlite3_bind_pointer(reader->select, 1, reader, FILTER, NULL));
 }
 
 bool table_read(Context *cx, const TableRequest *request, TableRows *rows) {

@@ -7,15 +7,15 @@ TABLE, VIEW = "plain", "viewed"
 DOORS_SQL = f"""CREATE TABLE {TABLE} AS SELECT * FROM token;
                 CREATE VIEW {VIEW} AS SELECT * FROM token WHERE amount >= 0;"""
 SCAN = "SELECT count(from_address), count(to_address), count(value), count(block_timestamp) FROM {}"
-CALL = re.compile(r"FROM (\w+)\('sample'(?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
+CALL = re.compile(r"FROM (\w+)\('sample'[^)]*\)")
 # These examples call a second function on the source, or would take hours.
 BUSIEST = "(SELECT address FROM address_activity('token') LIMIT 100)"
 REWORDED = {
     "betweenness": "SELECT address, score FROM betweenness('sample', 200) LIMIT 10",
-    "closure_score": f"SELECT closure_score('sample', address) FROM {BUSIEST}",
-    "closure_lift": f"SELECT closure_lift('sample', address) FROM {BUSIEST}",
-    "sample_wallets": f"SELECT * FROM sample_wallets('sample', (SELECT address FROM {BUSIEST}), 100)",
-    "trace_funds": f"SELECT * FROM trace_funds('sample', (SELECT address FROM {BUSIEST})) LIMIT 10",
+    "closure_score": "SELECT closure_score('sample', address) FROM BUSIEST",
+    "closure_lift": "SELECT closure_lift('sample', address) FROM BUSIEST",
+    "sample_wallets": "SELECT * FROM sample_wallets('sample', FIRST, 100)",
+    "trace_funds": "SELECT * FROM trace_funds('sample', FIRST) LIMIT 10",
     "ledger_labels": "SELECT address, name FROM ledger_labels('sample') LIMIT 10",
 }
 TRAINED = """node_embeddings structural_roles embedding_drift evaluate_representations
@@ -66,7 +66,8 @@ class Example:
         sql = CALL.sub(with_arguments, sql)
         if self.helps[self.name][1] == "Report" and source != "token":
             sql = re.sub(r"'\)", "', 'ledger=token')", sql, count=1)
-        for old, new in ledger.words.items():
+        words = {"FIRST": "(SELECT address FROM BUSIEST)", "BUSIEST": BUSIEST, **ledger.words}
+        for old, new in words.items():
             sql = sql.replace(old, new)
         sql = re.sub(r"FROM sample\b", f"FROM {source}", sql)
         return sql.replace("'sample'", f"'{source}'")
