@@ -27,7 +27,9 @@ static bool sum_by_address(Steady *steady) {
 
 bool steady_solve(const Flow *flow, const PairChain *pairs, const Start *start, Steady *steady) {
     *steady = (Steady){.flow = flow, .pairs = pairs};
-    if (!long_run(flow->source->cx, pairs ? &pairs->chain : &flow->chain, start, &steady->run))
+    Start states = *start;
+    states.is_closed &= !pairs; /* it has the addresses, but not the pairs that they lead to */
+    if (!long_run(flow->source->cx, pairs ? &pairs->chain : &flow->chain, &states, &steady->run))
         return false;
     steady->class_of = steady->run.classes.of;
     steady->mass = steady->run.mass;
