@@ -3,7 +3,7 @@
 #include "api/table_function.h"
 #include "base/collations.h"
 #include "ledger/table.h"
-#include "source/table_reader.h"
+#include "source/fetcher.h"
 
 #include "chainconc.h"
 
@@ -116,7 +116,7 @@ static int register_all(sqlite3 *db, char **error, const sqlite3_api_routines *a
     Connection *connection = connection_new();
     if (!connection) return SQLITE_NOMEM;
     int code = collations_register(db);
-    if (!code) code = table_reader_register(db);
+    if (!code) code = fetcher_register(db);
     if (!code) code = register_module(db, connection, "ledger", LEDGER_MODULE, NULL);
     for (const FunctionGroup *const *group = FUNCTION_GROUPS; !code && *group; group++)
         code = register_group(db, connection, *group, with_files);

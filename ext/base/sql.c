@@ -40,6 +40,16 @@ sqlite3_stmt *sql_prepare_plain(Context *cx, sqlite3 *db, const char *format, ..
     return statement;
 }
 
+sqlite3_stmt *sql_try(Context *cx, sqlite3 *db, const char *format, ...) {
+    if (failed(cx)) return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    sqlite3_stmt *statement = prepare(cx, db, 0, format, arguments);
+    va_end(arguments);
+    if (context_code(cx) == SQLITE_ERROR) context_recover(cx);
+    return statement;
+}
+
 bool sql_next(Context *cx, sqlite3_stmt *statement) {
     if (!statement) return false;
     int code = failed(cx) ? SQLITE_DONE : sqlite3_step(statement);

@@ -9,6 +9,8 @@
 sqlite3_stmt *sql_prepare(Context *cx, sqlite3 *db, const char *format, ...);
 /* The same, but it may not reach a virtual table, whatever a stranger's schema has in store. */
 sqlite3_stmt *sql_prepare_plain(Context *cx, sqlite3 *db, const char *format, ...);
+/* Like sql_prepare, but NULL without an error if the statement names what is not there. */
+sqlite3_stmt *sql_try(Context *cx, sqlite3 *db, const char *format, ...);
 /* True if there is a row. At the end or on an error it resets the statement: check failed(cx).
  * Like sql_finish, it accepts the NULL of a failed sql_prepare. */
 bool sql_next(Context *cx, sqlite3_stmt *statement);

@@ -7,6 +7,11 @@
 
 #include <stddef.h>
 
+/* These exist only with SQLITE_ENABLE_COLUMN_METADATA, and only make some views faster. */
+#pragma weak sqlite3_column_database_name
+#pragma weak sqlite3_column_origin_name
+#pragma weak sqlite3_column_table_name
+
 const sqlite3_api_routines LINKED_ROUTINES = {
 #include "routines.h" /* made by routines.sh */
 };

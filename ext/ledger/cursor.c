@@ -1,10 +1,14 @@
 /* SELECT on a ledger. */
 #include "base/timestamp.h"
+#include "ledger/onlooker.h"
 #include "ledger/plan.h"
 #include "ledger/table_internal.h"
 
-typedef struct {
+#define ONLOOKER_TYPE "chainconc-onlooker"
+
+typedef struct Cursor {
     sqlite3_vtab_cursor base;
+    unsigned extra_fields;
     Context *cx;
     Scanner *scanner;
     Range rowids;            /* that the scanner holds */
@@ -13,16 +17,21 @@ typedef struct {
     int64_t rowid; /* 0 at the end */
 } Cursor;
 
-int ledger_open(sqlite3_vtab *table, sqlite3_vtab_cursor **out) {
-    (void)table;
+int ledger_open(sqlite3_vtab *base, sqlite3_vtab_cursor **out) {
+    LedgerTable *table = (LedgerTable *)base;
     Cursor *cursor = sqlite3_malloc(sizeof *cursor);
     if (!cursor) return SQLITE_NOMEM;
-    *cursor = (Cursor){.cx = NULL};
+    *cursor = (Cursor){.extra_fields = table->next_fields};
+    table->latest = cursor;
+    table->opened++;
+    table->next_fields = 0;
     *out = &cursor->base;
     return SQLITE_OK;
 }
 
 int ledger_close(sqlite3_vtab_cursor *cursor) {
+    LedgerTable *table = (LedgerTable *)cursor->pVtab;
+    if (table->latest == (Cursor *)cursor) table->latest = NULL;
     context_free(((Cursor *)cursor)->cx);
     sqlite3_free(cursor);
     return SQLITE_OK;
@@ -47,13 +56,14 @@ static int advance(Cursor *cursor, bool ready) {
 
 int ledger_filter(sqlite3_vtab_cursor *base, int fields, const char *plan, int count,
                   sqlite3_value **values) {
-    (void)count;
     Cursor *cursor = (Cursor *)base;
     const LedgerTable *table = (LedgerTable *)base->pVtab;
     RowFilter *filter = &cursor->plan.filter;
     cursor->rowid = 0;
+    Onlooker *onlooker = count ? sqlite3_value_pointer(values[0], ONLOOKER_TYPE) : NULL;
+    if (onlooker) onlooker->table = base->pVtab;
     if (!plan_read(plan, values, &cursor->plan)) return SQLITE_OK;
-    filter->fields = fields;
+    filter->fields = fields | cursor->extra_fields;
     bool current =
         cursor->scanner && cursor->layout == table->layout && cursor->writes == table->writes;
     bool covered =
@@ -144,4 +154,38 @@ int ledger_column(sqlite3_vtab_cursor *base, sqlite3_context *sql, int column) {
         return SQLITE_OK;
     }
     }
+}
+
+/* A pointer is NULL to SQL, so the query finds no row; but ledger_filter sees it. */
+bool onlooker_open(Context *cx, sqlite3 *db, const char *schema, const char *name, unsigned fields,
+                   Onlooker *onlooker) {
+    *onlooker = (Onlooker){.fields = fields};
+    sqlite3_stmt *select = sql_try(
+        cx, db, "SELECT t.ledger_internal FROM \"%w\".\"%w\" t WHERE t.rowid = ?", schema, name);
+    return select &&
+           sql_check(cx, db, sqlite3_bind_pointer(select, 1, onlooker, ONLOOKER_TYPE, NULL)) &&
+           sql_finish(cx, select) && onlooker->table;
+}
+
+void onlooker_follow(Onlooker *onlooker) {
+    LedgerTable *table = (LedgerTable *)onlooker->table;
+    table->next_fields = onlooker->fields;
+    onlooker->cursor = table->opened + 1;
+}
+
+bool onlooker_row(const Onlooker *onlooker, Transfer *row) {
+    const LedgerTable *table = (LedgerTable *)onlooker->table;
+    const Cursor *cursor = table->latest;
+    if (table->opened != onlooker->cursor || !cursor || !cursor->rowid) return false;
+    Scanner *scanner = cursor->scanner;
+    unsigned fields = onlooker->fields;
+    row->from = scanner_address(scanner, FIELD_FROM);
+    row->to = scanner_address(scanner, FIELD_TO);
+    if (fields & FIELD_BIT(FIELD_VALUE)) row->value = *scanner_value(scanner);
+    if (fields & FIELD_BIT(FIELD_TIME)) row->time = scanner_number(scanner, FIELD_TIME);
+    if (fields & FIELD_BIT(FIELD_BLOCK)) row->block = scanner_number(scanner, FIELD_BLOCK);
+    if (fields & FIELD_BIT(FIELD_LOG_INDEX))
+        row->log_index = scanner_number(scanner, FIELD_LOG_INDEX);
+    if (fields & FIELD_BIT(FIELD_TRANSFERS)) row->count = scanner_number(scanner, FIELD_TRANSFERS);
+    return row->from.size && row->to.size;
 }

@@ -44,6 +44,9 @@ typedef struct {
     unsigned unsettled;      /* rows written since the last settling, as far as this table knows */
     struct KnownLogs *known; /* for OR IGNORE and OR REPLACE, within one transaction */
     uint64_t known_layout;   /* the layout for which that holds */
+    struct Cursor *latest;   /* the last that was opened, until it is closed */
+    uint64_t opened;         /* how many there have been */
+    unsigned next_fields;    /* what an onlooker needs the next one to read */
 } LedgerTable;
 
 /* Passes the context's error, if any, to SQLite, and returns its code. */

@@ -6,13 +6,8 @@
 
 /* Only a ledger has this column; another table that had it would lack the shadow tables. */
 static bool is_ledger(Context *cx, const Relation *relation) {
-    char *sql = text_format(cx, "SELECT t.ledger_internal FROM \"%w\".\"%w\" t", relation->schema,
-                            relation->name);
-    sqlite3_stmt *statement = NULL;
-    int code = sql ? sqlite3_prepare_v2(relation->db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
-    if (code != SQLITE_ERROR) sql_check(cx, relation->db, code);
-    sqlite3_finalize(statement);
-    return code == SQLITE_OK;
+    return sql_try(cx, relation->db, "SELECT t.ledger_internal FROM \"%w\".\"%w\" t",
+                   relation->schema, relation->name) != NULL;
 }
 
 /* The lookup is left on its row, which holds that database at one state for the whole call. */

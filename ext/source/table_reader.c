@@ -1,4 +1,4 @@
-/* The calling thread only copies cells out of SQLite. Others read them and build the chunks. */
+/* The calling thread only fetches cells. Others read them and build the chunks. */
 #include "source/table_reader.h"
 
 #include "base/parallel.h"
@@ -8,117 +8,38 @@
 #include "ledger/stager.h"
 #include "read/cell.h"
 #include "read/columns.h"
+#include "source/fetcher.h"
 #include "source/source.h"
 
 #include <stdatomic.h>
 
 enum { TO, VALUE, FROM, TIME, BLOCK, LOG_INDEX, TRANSFERS, TOKEN, ERROR, STATUS, ROLES };
-enum { BATCH_ROWS = 512, BATCH_BYTES = 1 << 20 };
+_Static_assert((int)ROLES <= (int)MOST_FETCHED_COLUMNS, "a column for each role");
 
 /* Without a ledger, values are scaled by the first of these that keeps every digit. */
 static const int SCALES[] = {0, 18, 24, 36, 54};
 enum { LARGEST_SCALE = 54 };
 
 typedef struct {
-    size_t count;
-    int64_t rows_before;
-    SqlValue *cells; /* row by row, and without their bytes, which follow each other in `bytes` */
-    char *bytes;
-    size_t used, capacity;
-    Transfer *rows; /* their keys replace the cells' bytes, or lie in `keys` */
-    uint8_t (*keys)[2][REAL_TEXT_SIZE];
-} Batch;
-
-typedef struct {
     Context *cx;
     const TableRequest *request;
     TableRows *table;
     const char *names[ROLES]; /* NULL: not read */
-    int places[ROLES], width; /* in the SELECT */
+    int places[ROLES];        /* among the cells of a row */
     bool in_tokens;
-    sqlite3_stmt *select;
+    Fetcher fetcher;
 
-    bool ended;
-    int64_t copied;
     atomic_bool needs_decimals;         /* a value has more than the table so far */
     bool has_true_time, has_day_number; /* the latter if no time so far could be anything else */
     char first_token[KEY_BUFFER_SIZE];
     Stager stager;
-    Batch batches[PIPELINE_SLOTS], *filling;
+    Batch batches[PIPELINE_SLOTS];
 } Reader;
 
-/* A key may be a byte longer than its text. */
-static size_t room_for(const SqlValue *cell) {
-    return cell->type == SQLITE_INTEGER || cell->type == SQLITE_FLOAT ? 0 : (size_t)cell->size + 1;
-}
-
-/* Returns whether the batch has room for another row. */
-static inline bool copy_row(Reader *reader, sqlite3_value **values) {
-    enum { AHEAD = 1024 }; /* bytes; another core had these buffers last */
-    Batch *batch = reader->filling;
-    int width = reader->width;
-    SqlValue *cells = batch->cells + batch->count++ * width;
-    size_t used = batch->used;
-    for (int column = 0; column < width; column++) {
-        SqlValue cell = sql_value(values[column]);
-        size_t room = room_for(&cell);
-        __builtin_prefetch((char *)&cells[column] + AHEAD, 1);
-        cells[column] = cell;
-        if (!room) continue;
-        if (!RESERVE(reader->cx, batch->bytes, batch->capacity, used + room)) return false;
-        __builtin_prefetch(batch->bytes + used + AHEAD, 1);
-        memcpy(batch->bytes + used, cell.bytes, room - 1);
-        used += room;
-    }
-    batch->used = used;
-    return batch->count < BATCH_ROWS && used < BATCH_BYTES;
-}
-
-#define FILTER "chainconc_internal"
-
-/* A function gets a table's cells for less than returning them costs, so the statement's filter
- * takes them, and lets a row through only when the batch is full. In a view, SQLite might try the
- * filter on rows that it then drops. */
-static void filter_row(sqlite3_context *sql, int count, sqlite3_value **values) {
-    Reader *reader = count ? sqlite3_value_pointer(values[0], FILTER) : NULL;
-    if (reader)
-        sqlite3_result_int(sql, !copy_row(reader, values + 1));
-    else
-        sqlite3_result_error(sql, FILTER " is not for use in SQL", -1);
-}
-
-/* False at the end. */
-static bool fill_batch(Reader *reader) {
-    sqlite3_value *values[ROLES];
-    while (sql_next(reader->cx, reader->select)) {
-        if (!reader->request->relation.is_view) return true;
-        for (int i = 0; i < reader->width; i++) values[i] = sqlite3_column_value(reader->select, i);
-        if (!copy_row(reader, values)) return true;
-    }
-    return false;
-}
-
-int table_reader_register(sqlite3 *db) {
-    return sqlite3_create_function(db, FILTER, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL,
-                                   filter_row, NULL, NULL);
-}
-
-static bool copy_cells(void *arg, size_t item, int slot) {
+static bool fetch_rows(void *arg, size_t item, int slot) {
     (void)item;
     Reader *reader = arg;
-    Context *cx = reader->cx;
-    Batch *batch = reader->filling = &reader->batches[slot];
-    if (reader->ended || reader->needs_decimals) return false;
-    if (!batch->cells) {
-        batch->cells = NEW(cx, SqlValue, (size_t)BATCH_ROWS * reader->width);
-        batch->rows = NEW(cx, Transfer, BATCH_ROWS);
-        batch->keys = memory_new(cx, BATCH_ROWS, sizeof *batch->keys);
-    }
-    batch->count = batch->used = 0;
-    batch->rows_before = reader->copied;
-    reader->ended = !fill_batch(reader);
-    reader->copied += (int64_t)batch->count;
-    return batch->count > 0;
+    return !reader->needs_decimals && fetcher_fill(&reader->fetcher, &reader->batches[slot]);
 }
 
 typedef struct {
@@ -225,9 +146,9 @@ static bool read_rows(void *arg, size_t item, int slot) {
     Batch *batch = &reader->batches[slot];
     const char *bytes = batch->bytes;
     if (reader->needs_decimals) batch->count = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        SqlValue *cells = batch->cells + i * reader->width;
-        for (SqlValue *cell = cells; cell < cells + reader->width; cell++) {
+    for (size_t i = 0; i < batch->count && !batch->has_rows; i++) {
+        SqlValue *cells = batch->cells + i * reader->fetcher.width;
+        for (SqlValue *cell = cells; cell < cells + reader->fetcher.width; cell++) {
             if (room_for(cell)) cell->bytes = bytes;
             bytes += room_for(cell);
         }
@@ -244,18 +165,26 @@ static bool stage_rows(void *arg, size_t item, int slot) {
     return stager_add(&reader->stager, batch->rows, NULL, batch->count, NULL);
 }
 
-/* False without an error if the table needs more decimals. */
+static int next_scale(int decimals) {
+    const int *scale = SCALES;
+    while (*scale <= decimals) scale++;
+    return *scale;
+}
+
+/* False without an error if it must start again. */
 static bool read_all(Reader *reader, Context *keeper) {
     static const Stage STAGES[] = {
-        {STAGE_OWNER, copy_cells}, {STAGE_ORDERED, read_rows}, {STAGE_ORDERED, stage_rows}};
+        {STAGE_OWNER, fetch_rows}, {STAGE_ORDERED, read_rows}, {STAGE_ORDERED, stage_rows}};
     TableRows *table = reader->table;
     for (size_t i = 0; i < table->chunks.count; i++) chunk_unload(&table->chunks.items[i]);
+    table->addresses = (KeyTable){.cx = keeper};
     reader->stager = (Stager){keeper, .addresses = &table->addresses};
-    reader->copied = 0;
-    reader->needs_decimals = reader->ended = false;
+    reader->needs_decimals = false;
     bool complete = pipeline_run(reader->cx, STAGES, COUNT_OF(STAGES), reader) &&
-                    !reader->needs_decimals && stager_flush(&reader->stager);
-    sqlite3_reset(reader->select);
+                    !reader->needs_decimals && !reader->fetcher.is_lost &&
+                    stager_flush(&reader->stager);
+    if (reader->needs_decimals) table->decimals = next_scale(table->decimals);
+    fetcher_rewind(&reader->fetcher);
     memory_free(reader->stager.open);
     table->chunks = reader->stager.done;
     return complete;
@@ -298,35 +227,26 @@ static bool prepare(Reader *reader) {
     } else if (!choose_transfer_columns(reader)) {
         return false;
     }
-    Text list = {.cx = reader->cx};
+    static const int FIELDS[ROLES] = {
+        FIELD_TO,        FIELD_VALUE,     FIELD_FROM, FIELD_TIME, FIELD_BLOCK,
+        FIELD_LOG_INDEX, FIELD_TRANSFERS, -1,         -1,         -1};
+    const char *names[ROLES];
+    int meanings[ROLES], width = 0;
     for (int role = 0; role < ROLES; role++) {
         if (!reader->names[role]) continue;
-        reader->places[role] = reader->width++;
-        text_add_item(&list, ", ", "\"%w\"", reader->names[role]);
+        names[width] = reader->names[role];
+        meanings[width] = role == VALUE && reader->in_tokens ? -1 : FIELDS[role];
+        reader->places[role] = width++;
     }
-    const Relation *relation = &reader->request->relation;
-    if (relation->is_view) {
-        reader->select = sql_prepare(reader->cx, relation->db, "SELECT %s FROM \"%w\".\"%w\"",
-                                     list.chars, relation->schema, relation->name);
-        return reader->select != NULL;
-    }
-    reader->select =
-        sql_prepare_plain(reader->cx, relation->db,
-                          "SELECT 1 FROM \"%w\".\"%w\" NOT INDEXED WHERE " FILTER "(?1, %s)",
-                          relation->schema, relation->name, list.chars);
-    return reader->select &&
-           sql_check(reader->cx, relation->db,
-                     sqlite3_bind_pointer(reader->select, 1, reader, FILTER, NULL));
+    return fetcher_open(reader->cx, &reader->request->relation, names, meanings, width,
+                        &reader->fetcher);
 }
 
 bool table_read(Context *cx, const TableRequest *request, TableRows *rows) {
-    *rows = (TableRows){.addresses.cx = cx, .decimals = request->decimals};
+    *rows = (TableRows){.decimals = request->decimals};
     Reader reader = {context_child(cx), request, .table = rows};
-    bool prepared = reader.cx && prepare(&reader);
-    for (const int *scale = SCALES; prepared && !read_all(&reader, cx) && !failed(cx);) {
-        while (*scale <= rows->decimals) scale++;
-        rows->decimals = *scale;
-    }
+    bool going = reader.cx && prepare(&reader);
+    while (going) going = !read_all(&reader, cx) && !failed(cx);
     if (reader.has_day_number)
         context_fail(cx, SQLITE_ERROR,
                      "every %s of %s looks like a spreadsheet's or Julian day number, and as Unix "

@@ -23,6 +23,4 @@ typedef struct {
     bool hides_decimals; /* its `value` was read, but it has an `amount` too, and no ledger */
 } TableRows;
 
-/* Once for each connection. */
-int table_reader_register(sqlite3 *db);
 bool table_read(Context *cx, const TableRequest *request, TableRows *rows);
