@@ -66,6 +66,10 @@ ALWAYS_INLINE void prefetch_key(const KeyTable *table, Key key, uint64_t hash) {
 bool key_table_add_many(KeyTable *table, const Key *keys, const uint64_t *hashes, size_t count,
                         uint32_t *ids) {
     size_t most = table->count + count;
+    if (table->count > MAX_KEYS)
+        return fail(table->cx,
+                    "there are more than %,d distinct addresses or groups, which is the limit",
+                    MAX_KEYS);
     if (!grow_slots(table, most) || !RESERVE(table->cx, table->ends, table->end_capacity, most + 1))
         return false;
     table->ends[0] = 0;

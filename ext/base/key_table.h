@@ -3,6 +3,9 @@
 
 #include "base/key.h"
 
+/* The slots for more would pass the limit on one array. */
+enum { MAX_KEYS = 80 * 1000 * 1000 };
+
 /* Start one as `KeyTable table = {.cx = cx}`. */
 typedef struct {
     Context *cx;

@@ -100,5 +100,10 @@ Source *source_open(Context *cx, sqlite3 *db, const SourceRequest *request) {
     if (!open_dictionary(source, db, request->ledger) || !read_tables(source, db, request))
         return NULL;
     summarise(source);
-    return source;
+    if (source->address_count <= MAX_KEYS) return source;
+    context_fail(cx, SQLITE_TOOBIG,
+                 "%s has %,lld addresses, and an analysis takes at most %,d; copy a part of it to "
+                 "another ledger",
+                 source->name, (long long)source->address_count, MAX_KEYS);
+    return NULL;
 }

@@ -40,9 +40,9 @@ class Host:
             raise SystemExit(f"{sql}\n{answer}") from None
 
     def best(self, sql, undo=False):
-        """Repeats a quick call, up to 20 times or a third of a second."""
+        """Repeats a quick call, up to 20 times or a tenth of a second."""
         times = []
-        while len(times) < 20 and sum(times) < 0.33:
+        while len(times) < 20 and sum(times) < 0.1 or len(times) == 1 and times[0] < 0.3:
             if undo:
                 self.once("BEGIN")
                 self.once("CREATE VIRTUAL TABLE temp.fresh USING ledger(decimals=18)")
