@@ -55,4 +55,4 @@ static const TableFunction TABLES[] = {
     {NULL},
 };
 
-const FunctionGroup EDGE_FUNCTIONS = {"The ledger", .tables = TABLES};
+const FunctionGroup EDGE_FUNCTIONS = {"Ledgers", .tables = TABLES};
