@@ -2,6 +2,7 @@
 #include "api/flow_call.h"
 #include "base/sort.h"
 #include "graph/closure.h"
+#include "graph/partners.h"
 #include "graph/steady.h"
 
 typedef struct {
@@ -52,23 +53,13 @@ static bool choose_rule(Call *call, const Flow *flow, LinkRule *rule, Text *note
     return true;
 }
 
-/* By address: its share of all transfers received. */
-static double *received_shares(Context *cx, const Edges *edges) {
-    double total = 0, *shares = NEW_ZEROED(cx, double, edges->graph.node_count);
-    if (!shares) return NULL;
-    for (uint32_t edge = 0; edge < edges->graph.edge_count; edge++) {
-        shares[edges->graph.target[edge]] += (double)edges->counts[edge];
-        total += (double)edges->counts[edge];
-    }
-    for (uint32_t address = 0; total > 0 && address < edges->graph.node_count; address++)
-        shares[address] /= total;
-    return shares;
-}
-
 static bool score_candidates(Call *call, Screen *screen, const Components *candidates) {
     double min_closure = argument_real(call, "min_closure"),
            min_lift = argument_real(call, "min_lift");
-    const double *received = received_shares(call->cx, &screen->closure.flow->edges);
+    const Edges *edges = &screen->closure.flow->edges;
+    const int64_t *received = node_totals(call->cx, &edges->graph, edges->counts, true);
+    int64_t transfers = 0;
+    for (uint32_t id = 0; received && id < edges->graph.node_count; id++) transfers += received[id];
     for (uint32_t number = 0; received && number < candidates->count; number++) {
         uint32_t size = component_size(candidates, number);
         uint32_t *members = candidates->members + candidates->first[number];
@@ -80,7 +71,8 @@ static bool score_candidates(Call *call, Screen *screen, const Components *candi
                            .closure = closure_score(&screen->closure, members, size)};
         cluster.lift = closure_lift(&screen->closure, cluster.closure, size);
         cluster.flagged = cluster.closure >= min_closure && cluster.lift > min_lift;
-        for (uint32_t i = 0; i < size; i++) cluster.received += received[members[i]];
+        for (uint32_t i = 0; i < size; i++) cluster.received += (double)received[members[i]];
+        cluster.received /= (double)transfers;
         screen->clusters[screen->count++] = cluster;
     }
     return received != NULL;

@@ -1,5 +1,7 @@
 #include "graph/closure.h"
 
+#include "graph/ranges.h"
+
 bool closure_init(Closure *closure, const Flow *flow) {
     Context *cx = flow->source->cx;
     uint32_t count = flow->address_count;
@@ -7,11 +9,11 @@ bool closure_init(Closure *closure, const Flow *flow) {
         .flow = flow, .sent = NEW(cx, double, count), .marks = NEW_ZEROED(cx, bool, count)};
     memory_free(digraph_linked_nodes(cx, &flow->edges.graph, &closure->address_count));
     if (failed(cx) || !edge_index_build(cx, &flow->edges.graph, &closure->index)) return false;
-    for (uint32_t address = 0; address < count; address++) {
+    for (uint32_t address = 0; address < count && still_going(cx, address); address++) {
         closure->sent[address] = chain_row_total(&flow->chain, address);
         closure->sender_count += closure->sent[address] > 0;
     }
-    return true;
+    return !failed(cx);
 }
 
 static double weight_to_members(const Closure *closure, uint32_t sender, const uint32_t *members,
@@ -54,23 +56,36 @@ double closure_baseline(const Closure *closure, uint32_t size) {
 static bool is_link(const Closure *closure, const LinkRule *rule, uint32_t from, uint32_t edge) {
     const Edges *edges = &closure->flow->edges;
     uint32_t to = edges->graph.target[edge];
-    if (edges->counts[edge] < rule->min_count || closure->sent[to] == 0) return false;
+    double weight = edges->weights[edge];
+    if (edges->counts[edge] < rule->min_count || weight == 0 ||
+        weight / closure->sent[from] < rule->min_probability || closure->sent[to] == 0)
+        return false;
     if (rule->eligible && !(rule->eligible[from] && rule->eligible[to])) return false;
-    double weight = closure->flow->edges.weights[edge];
-    if (weight == 0 || weight / closure->sent[from] < rule->min_probability) return false;
     if (!rule->mutual) return true;
     uint32_t back = edge_index_find(&closure->index, to, from);
     return back != NO_ID && edges->counts[back] >= rule->min_count;
+}
+
+typedef struct {
+    const Closure *closure;
+    const LinkRule *rule;
+    bool *keep; /* by edge */
+} Linking;
+
+static void mark_links(void *arg, Range range) {
+    const Linking *job = arg;
+    const Digraph *graph = &job->closure->flow->edges.graph;
+    for (uint32_t from = range.begin; from < range.end; from++)
+        for (uint32_t edge = graph->first[from]; edge < graph->first[from + 1]; edge++)
+            job->keep[edge] = is_link(job->closure, job->rule, from, edge);
 }
 
 bool closure_candidates(const Closure *closure, const LinkRule *rule, Components *candidates) {
     Context *cx = closure->flow->source->cx;
     const Digraph *graph = &closure->flow->edges.graph;
     bool *keep = NEW(cx, bool, graph->edge_count);
-    if (!keep) return false;
-    for (uint32_t from = 0; from < graph->node_count; from++)
-        for (uint32_t edge = graph->first[from]; edge < graph->first[from + 1]; edge++)
-            keep[edge] = is_link(closure, rule, from, edge);
+    if (!keep || !parallel_rows(cx, graph, mark_links, &(Linking){closure, rule, keep}))
+        return false;
     Digraph links;
     return digraph_filter(cx, graph, keep, &links) &&
            strong_components(cx, &links, NULL, 0, candidates);

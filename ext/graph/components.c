@@ -1,5 +1,7 @@
 #include "graph/components.h"
 
+#include "graph/ranges.h"
+
 #include <string.h>
 
 /* During the search `of` holds an open node's place on the stack, and a finished node's component
@@ -107,10 +109,12 @@ uint32_t *weak_components(Context *cx, const Digraph *graph) {
     uint32_t *parent = NEW(cx, uint32_t, graph->node_count);
     if (!parent) return NULL;
     for (uint32_t node = 0; node < graph->node_count; node++) parent[node] = node;
+    size_t work = 0;
     for (uint32_t node = 0; node < graph->node_count; node++) {
-        if ((uint16_t)node == 0 && !keep_going(cx)) return NULL;
+        if (!worked_on(cx, &work, out_degree(graph, node) + 1)) return NULL;
         uint32_t root = find_root(parent, node);
         for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
+            PREFETCH_TARGET(parent, graph, edge, graph->edge_count);
             uint32_t other = find_root(parent, graph->target[edge]);
             parent[MAX(root, other)] = MIN(root, other);
             root = MIN(root, other);

@@ -3,6 +3,7 @@
 #include "graph/betweenness.h"
 #include "graph/pagerank.h"
 #include "graph/partners.h"
+#include "graph/ranges.h"
 
 const char *const FEATURE_NAMES[FEATURE_COUNT] = {"in_degree",  "out_degree",     "in_amount",
                                                   "out_amount", "counterparties", "pagerank",
@@ -11,11 +12,10 @@ const char *const FEATURE_NAMES[FEATURE_COUNT] = {"in_degree",  "out_degree",   
 static double *degrees(Context *cx, const Digraph *graph, bool incoming) {
     double *degree = NEW_ZEROED(cx, double, graph->node_count);
     if (!degree) return NULL;
-    if (incoming)
-        for (uint32_t edge = 0; edge < graph->edge_count; edge++) degree[graph->target[edge]]++;
-    else
-        for (uint32_t node = 0; node < graph->node_count; node++)
-            degree[node] = out_degree(graph, node);
+    for (uint32_t edge = 0; incoming && edge < graph->edge_count && still_going(cx, edge); edge++)
+        degree[graph->target[edge]]++;
+    for (uint32_t node = 0; !incoming && node < graph->node_count; node++)
+        degree[node] = out_degree(graph, node);
     return degree;
 }
 
@@ -26,11 +26,11 @@ static double *amounts(Context *cx, const Structure *structure, bool incoming) {
     uint64_t *sums = NEW_ZEROED(cx, uint64_t, (size_t)graph->node_count * limbs);
     double *tokens = NEW(cx, double, graph->node_count);
     if (!sums || !tokens) return NULL;
-    for (size_t node = 0; node < graph->node_count; node++)
+    for (size_t node = 0; node < graph->node_count && still_going(cx, node); node++)
         for (size_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++)
             sum_add(sums + (incoming ? graph->target[edge] : node) * limbs,
                     structure->values + edge * limbs, limbs);
-    for (size_t node = 0; node < graph->node_count; node++)
+    for (size_t node = 0; node < graph->node_count && still_going(cx, node); node++)
         tokens[node] = sum_to_tokens(sums + node * limbs, limbs, structure->decimals);
     memory_free(sums);
     return tokens;

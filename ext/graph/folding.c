@@ -1,5 +1,7 @@
 #include "graph/folding.h"
 
+#include "graph/ranges.h"
+
 #include <string.h>
 
 /* Sets of nodes, refined by splitting. A part's number is never used again. */
@@ -12,9 +14,10 @@ typedef struct {
 /* Afterwards two nodes share a part only if each row lists both or neither. */
 static bool split_by_rows(Context *cx, Partition *partition, const Digraph *graph) {
     uint32_t *of = partition->of, *offshoot = partition->offshoot, count = partition->count;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
+    for (uint32_t node = 0; node < graph->node_count && still_going(cx, node); node++) {
         uint32_t oldest = count; /* of the parts that this row makes */
         for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
+            PREFETCH_TARGET(of, graph, edge, graph->edge_count);
             uint32_t member = graph->target[edge], part = of[member];
             if (member == node) continue;
             if (offshoot[part] < oldest) {
@@ -54,7 +57,7 @@ static bool link_classes(Context *cx, const Digraph *graph, const uint32_t *firs
     if (failed(cx)) return false;
     for (uint32_t node = 0; node < graph->node_count; node++)
         folding->twins[folding->class_of[node]]++;
-    for (uint32_t from = 0; from < count; from++) {
+    for (uint32_t from = 0; from < count && still_going(cx, from); from++) {
         uint32_t node = firsts[from];
         for (uint32_t edge = graph->first[node]; edge < graph->first[node + 1]; edge++) {
             uint32_t to = folding->class_of[graph->target[edge]];

@@ -1,5 +1,7 @@
 #include "graph/krylov.h"
 
+#include "graph/ranges.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -25,7 +27,7 @@ static void factorise(Krylov *k) {
     const uint32_t *first = k->inward.first, *from = k->inward.target;
     const Digraph *graph = &k->chain->graph;
     double *back = memset(k->spare, 0, k->size * sizeof *back);
-    for (uint32_t state = 0; state < k->size; state++) {
+    for (uint32_t state = 0; state < k->size && still_going(k->cx, state); state++) {
         for (uint32_t edge = graph->first[state]; edge < graph->first[state + 1]; edge++)
             back[graph->target[edge]] = k->inward_weights[k->inward_edge[edge]];
         double pivot = 1;
@@ -43,11 +45,11 @@ static void factorise(Krylov *k) {
 void krylov_prepare(Krylov *k, const double *sizes) {
     const Digraph *graph = &k->chain->graph;
     for (size_t i = 0; i < k->size; i++) k->units[i] = sizes && sizes[i] > 1e-290 ? sizes[i] : 1;
-    for (size_t i = 0; i < k->size; i++)
+    for (size_t i = 0; i < k->size && still_going(k->cx, i); i++)
         for (uint32_t edge = graph->first[i]; edge < graph->first[i + 1]; edge++)
             k->inward_weights[k->inward_edge[edge]] =
                 k->chain->weights[edge] * (sizes ? k->units[i] / k->units[graph->target[edge]] : 1);
-    factorise(k);
+    if (!failed(k->cx)) factorise(k);
 }
 
 static inline void precise_add(Precise *sum, double high, double low) {
@@ -60,7 +62,7 @@ static inline void precise_add(Precise *sum, double high, double low) {
 void krylov_measure(Krylov *k, const Precise *x, const double *supply) {
     const Digraph *graph = &k->chain->graph;
     for (size_t i = 0; i < k->size; i++) k->balance[i] = (Precise){supply ? supply[i] : 0, 0};
-    for (size_t i = 0; i < k->size; i++) {
+    for (size_t i = 0; i < k->size && still_going(k->cx, i); i++) {
         if (x[i].high == 0) continue;
         Precise out = {0, 0};
         for (uint32_t edge = graph->first[i]; edge < graph->first[i + 1]; edge++) {
@@ -92,20 +94,21 @@ static inline double inflow(const Krylov *k, const double *x, uint32_t edge, uin
 
 void krylov_sweep(const Krylov *k, double *x) {
     const uint32_t *first = k->inward.first;
-    for (uint32_t state = 0; state < k->size; state++)
+    if (failed(k->cx)) return;
+    for (uint32_t state = 0; state < k->size && still_going(k->cx, state); state++)
         if (!k->pinned[state]) x[state] = inflow(k, x, first[state], first[state + 1]);
 }
 
 /* With the matrix as I - L - U and the pivots as D, x becomes (D - L)^-1 x. */
 static void solve_lower(const Krylov *k, double *x) {
-    for (uint32_t state = 0; state < k->size; state++)
+    for (uint32_t state = 0; state < k->size && still_going(k->cx, state); state++)
         x[state] = (x[state] + inflow(k, x, k->inward.first[state], k->middle[state])) *
                    k->inverses[state];
 }
 
 /* y = (D - U)^-1 D x, in place if they are the same. */
 static void solve_upper(const Krylov *k, const double *x, double *y) {
-    for (uint32_t state = k->size; state-- > 0;)
+    for (uint32_t state = k->size; state-- > 0 && still_going(k->cx, state);)
         y[state] = x[state] +
                    inflow(k, y, k->middle[state], k->inward.first[state + 1]) * k->inverses[state];
 }
@@ -122,7 +125,7 @@ static void apply(void *arg, double *x, double *image) {
 }
 
 bool krylov_refine(Krylov *k, Precise *x, const double *supply, double factor) {
-    if (k->steps_left <= 0) return false;
+    if (k->steps_left <= 0 || failed(k->cx)) return false;
     double before = k->norm;
     double *correction = k->corrector.x;
     for (size_t i = 0; i < k->size; i++) k->residual[i] /= k->units[i];

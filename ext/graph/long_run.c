@@ -14,6 +14,7 @@ enum { FEWEST_DRAINED_EDGES = 4096 }; /* a smaller chain is solved class by clas
 /* Most of a ledger's addresses are absorbing, so the solver works on the others alone: the senders.
  * All of a sender's steps to absorbing states are one exit. */
 typedef struct {
+    Context *cx;
     Chain *chain;
     const uint8_t *drainage; /* by state, if the chain was drained: only those that hold are left */
     uint32_t *names;         /* by sender: its state in the whole chain */
@@ -95,6 +96,7 @@ static bool write_rates(const Solver *solver, Class *class) {
         m->rates[end++] = scaled(inflow);
     }
     for (uint32_t i = 0; i < class->size; i++) {
+        if (!still_going(solver->cx, i)) return false;
         uint32_t state = class->members[i];
         double leak = solver->exits[state];
         m->first[i + class->open] = end;
@@ -121,7 +123,7 @@ static bool write_rates(const Solver *solver, Class *class) {
 static void pass_through(const Solver *solver, const Class *class, const Scaled *levels) {
     const Chain *chain = solver->chain;
     LongRun *run = solver->run;
-    for (uint32_t i = 0; i < class->size; i++) {
+    for (uint32_t i = 0; i < class->size && still_going(solver->cx, i); i++) {
         uint32_t state = class->members[i];
         Scaled level = scaled_over(levels[i + 1], levels[0]);
         double total = solver->exits[state];
@@ -178,7 +180,7 @@ static bool solve_class(const Solver *solver, uint32_t number) {
     const Scaled *levels = reduction_solve(solver->reduction, class.open, solver->tolerance);
     if (!levels) return false;
     (class.open ? pass_through : settle)(solver, &class, levels);
-    return true;
+    return !failed(solver->cx);
 }
 
 static void pass_single_state(const Solver *solver, uint32_t number) {
@@ -200,7 +202,7 @@ static bool solve_classes(Context *cx, Solver *solver) {
         large += component_size(classes, number) >= FEW_STATES;
     solver->tolerance = TOLERANCE / MAX(large, 1);
     for (uint32_t number = classes->count; number-- > 0;) {
-        if (number % 65536 == 0 && !keep_going(cx)) return false;
+        if (!still_going(cx, number)) return false;
         if (component_size(classes, number) == 1)
             pass_single_state(solver, number);
         else if (!solve_class(solver, number))
@@ -226,7 +228,7 @@ static bool extract_senders(Context *cx, const Chain *whole, uint32_t *numbers, 
     if (failed(cx)) return false;
     for (uint32_t state = 0; state < graph->node_count; state++)
         names[MIN(numbers[state], count)] = state;
-    for (uint32_t sender = 0; sender < count; sender++) {
+    for (uint32_t sender = 0; sender < count && still_going(cx, sender); sender++) {
         double exit = 0;
         first[sender] = end;
         for (uint32_t edge = graph->first[names[sender]]; edge < graph->first[names[sender] + 1];
@@ -242,7 +244,7 @@ static bool extract_senders(Context *cx, const Chain *whole, uint32_t *numbers, 
     }
     first[count] = end;
     *solver->chain = (Chain){{count, end, first, target}, weights};
-    return true;
+    return !failed(cx);
 }
 
 static void place_start(const Start *start, double *mass) {
@@ -323,7 +325,7 @@ bool long_run(Context *cx, const Chain *chain, const Start *start, LongRun *run)
     if (!scratch) return false;
     Chain senders;
     LongRun inner;
-    Solver solver = {.chain = &senders, .run = &inner, .reduction = reduction_new(scratch)};
+    Solver solver = {cx, .chain = &senders, .run = &inner, .reduction = reduction_new(scratch)};
     run->mass = zeroed_in_ranges(cx, chain->graph.node_count, sizeof *run->mass);
     if (failed(cx)) return false;
     place_start(start, run->mass);

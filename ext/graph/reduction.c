@@ -1,6 +1,7 @@
 #include "graph/reduction.h"
 
 #include "graph/excursions.h"
+#include "graph/ranges.h"
 
 /* Undoes part of an elimination: level[to] gains level[from] * factor. */
 typedef struct {
@@ -189,8 +190,9 @@ static bool eliminate_chosen(Reduction *r, uint32_t left) {
     if (!reserve_matrix(r->cx, &r->next, left, edge_count(&old) + old.state_count)) return false;
     r->next.state_count = left;
     r->next.first[0] = 0;
+    size_t work = 0;
     for (uint32_t state = 0; state < old.state_count; state++) {
-        if (state % 65536 == 0 && !keep_going(r->cx)) return false;
+        if (!worked_on(r->cx, &work, old.first[state + 1] - old.first[state])) return false;
         if (r->states[state].fate != ELIMINATED && !merge_row(r, state)) return false;
     }
     for (uint32_t state = 0; state < old.state_count; state++)
@@ -240,12 +242,13 @@ static bool normalise(Reduction *r, Context *cx, Chain *chain) {
     const RateMatrix *m = &r->matrix;
     *chain = (Chain){{m->state_count, edge_count(m), m->first, m->target},
                      NEW(cx, double, edge_count(m))};
-    for (uint32_t state = 0; chain->weights && state < m->state_count; state++) {
+    for (uint32_t state = 0; chain->weights && state < m->state_count && still_going(cx, state);
+         state++) {
         Scaled total = r->levels[r->states[state].name] = total_rate(m, state);
         for (uint32_t edge = m->first[state]; edge < m->first[state + 1]; edge++)
             chain->weights[edge] = scaled_to_double(scaled_over(m->rates[edge], total));
     }
-    return chain->weights != NULL;
+    return !failed(cx);
 }
 
 /* Leaves free only the members of traps: small groups that no likely step leaves. */

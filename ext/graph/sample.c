@@ -1,6 +1,8 @@
 #include "graph/sample.h"
 
+#include "base/cpu.h"
 #include "base/sort.h"
+#include "graph/ranges.h"
 #include "graph/timeline.h"
 
 /* Transfers that the order cannot tell apart share a moment. Moments count from 1. */
@@ -60,9 +62,10 @@ static bool read_history(History *h, const Selection *selection) {
     uint32_t *place =
         digraph_build(h->cx, h->source->address_count, h->count, h->from, h->to, &h->graph);
     if (!place) return false;
-    for (uint32_t i = 0; i < h->count; i++) h->from[place[i]] = h->moments[i];
+    for (uint32_t i = 0; i < h->count && still_going(h->cx, i); i++)
+        h->from[place[i]] = h->moments[i];
     h->moments = h->from; /* now by edge */
-    return true;
+    return !failed(h->cx);
 }
 
 /* Adds what it discovers to the sample, and makes all that arrive earlier than before the frontier.
@@ -73,10 +76,13 @@ static void expand(Search *s, uint32_t round) {
     uint32_t improved = 0;
     for (uint32_t i = 0; i < s->frontier_size; i++)
         s->since[i] = s->wallets[s->frontier[i]].arrival;
+    size_t work = 0;
     for (uint32_t i = 0; i < s->frontier_size; i++) {
         uint32_t sender = s->frontier[i], edge = s->wallets[sender].followed;
+        if (!worked_on(s->history.cx, &work, out_degree(graph, sender) + 1)) break;
         for (; edge > graph->first[sender] && moments[edge - 1] > s->since[i]; edge--) {
             uint32_t address = graph->target[edge - 1];
+            __builtin_prefetch(&s->wallets[graph->target[edge - 1 - MIN(edge - 1, PREFETCH_ROWS)]]);
             Wallet *wallet = &s->wallets[address];
             if (wallet->seen && wallet->arrival <= moments[edge - 1]) continue;
             if (!wallet->seen) {

@@ -3,10 +3,11 @@
 #include "base/amount.h"
 #include "base/cpu.h"
 #include "base/parallel.h"
+#include "graph/ranges.h"
 
 #include <string.h>
 
-enum { QUADS = 4, LANES = 4 * QUADS, VISITS_PER_POLL = 1 << 14, LOOK_AHEAD = 12 };
+enum { QUADS = 4, LANES = 4 * QUADS, WORK_PER_POLL = 1 << 16, LOOK_AHEAD = 12 };
 typedef uint16_t Lanes; /* a bit for each */
 typedef double Quad __attribute__((vector_size(32), may_alias));
 typedef int64_t QuadBits __attribute__((vector_size(32)));
@@ -112,12 +113,15 @@ static bool close_level(const Job *job, Worker *worker, size_t begin) {
                    worker->visit_count + MIN(edges, graph->node_count) + 1);
 }
 
-static void find_steps(const Digraph *graph, Worker *worker, size_t begin, size_t end) {
+/* Returns the visit at which it stopped, for a poll. */
+static size_t find_steps(const Digraph *graph, Worker *worker, size_t begin, size_t end) {
     const uint32_t *first = graph->first, *target = graph->target;
     const Marks *marks = worker->marks;
     Step *steps = worker->steps, *last = steps + worker->step_count;
-    for (Visit *visit = worker->visits + begin; visit < worker->visits + end; visit++) {
+    for (size_t work = 0; begin < end && work < WORK_PER_POLL; begin++) {
+        Visit *visit = &worker->visits[begin];
         uint32_t node = visit->node, lanes = visit->lanes;
+        work += first[node + 1] - first[node] + 1;
         visit->first_step = (uint32_t)(last - steps);
         for (uint32_t edge = first[node], stop = first[node + 1]; edge < stop; edge++) {
             Lanes fresh = lanes & ~marks[target[edge]].seen;
@@ -126,6 +130,7 @@ static void find_steps(const Digraph *graph, Worker *worker, size_t begin, size_
         }
     }
     worker->step_count = last - steps;
+    return begin;
 }
 
 VECTORISED static void take_steps(const uint32_t *twins, Worker *worker, size_t begin) {
@@ -150,9 +155,9 @@ static bool search_outwards(const Job *job, Worker *worker) {
     const Folding *folding = job->searches->folding;
     for (size_t begin = 0, end; begin < (end = worker->visit_count);) {
         if (!close_level(job, worker, begin)) return false;
-        for (; begin < end; begin = MIN(begin + VISITS_PER_POLL, end)) {
+        while (begin < end) {
             size_t first_step = worker->step_count;
-            find_steps(&folding->graph, worker, begin, MIN(begin + VISITS_PER_POLL, end));
+            begin = find_steps(&folding->graph, worker, begin, end);
             take_steps(folding->twins, worker, first_step);
             if (!keep_going(job->cx)) return false;
         }
@@ -213,7 +218,10 @@ VECTORISED static bool come_back(const Job *job, Worker *worker, Batch *batch, s
 
 static bool search_backwards(const Job *job, Worker *worker, Batch *batch) {
     for (size_t end = worker->visit_count, begin; end > 0 && keep_going(job->cx); end = begin) {
-        begin = end - MIN(end, VISITS_PER_POLL);
+        uint32_t last_step = worker->visits[end].first_step;
+        begin = end - MIN(end, WORK_PER_POLL / 4);
+        while (end - begin > 1 && last_step - worker->visits[begin].first_step > WORK_PER_POLL)
+            begin += (end - begin) / 2;
         if (!come_back(job, worker, batch, begin, end))
             return fail(job->cx, "two addresses have more than 1e308 shortest paths between them, "
                                  "too many for betweenness; narrow the graph with top_n");
@@ -239,9 +247,9 @@ static void run_batch(void *arg, size_t task, int number) {
     Worker *worker = &job->workers[number];
     size_t classes = searches->folding->graph.node_count;
     if (!worker->rows) {
-        worker->rows = NEW_ZEROED(job->cx, Row, classes);
+        worker->rows = zeroed_in_ranges(job->cx, classes, sizeof(Row));
         worker->marks = NEW_ZEROED(job->cx, Marks, classes);
-        worker->earned = NEW_ZEROED(job->cx, Fixed, classes);
+        worker->earned = zeroed_in_ranges(job->cx, classes, sizeof(Fixed));
     }
     Batch batch = {.first = (uint32_t)task * LANES};
     uint32_t count = MIN(searches->count - batch.first, LANES);

@@ -1,5 +1,7 @@
 #include "graph/steady.h"
 
+#include "graph/ranges.h"
+
 static bool sum_by_address(Steady *steady) {
     const LongRun *run = &steady->run;
     Context *cx = steady->flow->source->cx;
@@ -9,9 +11,11 @@ static bool sum_by_address(Steady *steady) {
     if (!class_of || !mass || !largest) return false;
     steady->class_of = memcpy(class_of, run->classes.of, count * sizeof *class_of);
     steady->mass = memcpy(mass, run->mass, count * sizeof *mass);
-    for (uint32_t state = count; state < steady->pairs->chain.graph.node_count; state++)
+    for (uint32_t state = count;
+         state < steady->pairs->chain.graph.node_count && still_going(cx, state); state++)
         largest[steady->pairs->address_of[state]] = mass[steady->pairs->address_of[state]];
-    for (uint32_t state = count; state < steady->pairs->chain.graph.node_count; state++) {
+    for (uint32_t state = count;
+         state < steady->pairs->chain.graph.node_count && still_going(cx, state); state++) {
         uint32_t address = steady->pairs->address_of[state], class = run->classes.of[state];
         if (class == NO_ID) continue;
         bool closed = run->period[class], was_closed = steady_period(steady, address);
@@ -22,7 +26,7 @@ static bool sum_by_address(Steady *steady) {
         largest[address] = run->mass[state];
     }
     memory_free(largest);
-    return true;
+    return !failed(cx);
 }
 
 bool steady_solve(const Flow *flow, const PairChain *pairs, const Start *start, Steady *steady) {
@@ -64,22 +68,28 @@ ClosedClass *steady_classes(const Steady *steady) {
 
 Predecessors *steady_predecessors(const Steady *steady) {
     const Digraph *graph = &steady->flow->chain.graph;
-    Predecessors *found = NEW_ZEROED(steady->flow->source->cx, Predecessors, graph->node_count);
-    uint32_t *senders = NEW(steady->flow->source->cx, uint32_t, graph->node_count);
+    Context *cx = steady->flow->source->cx;
+    Predecessors *found = zeroed_in_ranges(cx, graph->node_count, sizeof *found);
+    uint32_t *senders = NEW(cx, uint32_t, graph->node_count);
     if (!found || !senders) return NULL;
     uint32_t count = 0;
     for (uint32_t address = 0; address < graph->node_count; address++) {
         senders[count] = address;
         count += (out_degree(graph, address) > 0) & steady_reaches(steady, address);
     }
-    for (const uint32_t *sender = senders; sender < senders + count; sender++)
-        for (uint32_t edge = graph->first[*sender]; edge < graph->first[*sender + 1]; edge++)
+    size_t work = 0;
+    for (const uint32_t *sender = senders; sender < senders + count; sender++) {
+        if (!worked_on(cx, &work, out_degree(graph, *sender))) return NULL;
+        for (uint32_t edge = graph->first[*sender]; edge < graph->first[*sender + 1]; edge++) {
+            PREFETCH_TARGET(found, graph, edge, graph->edge_count);
             found[graph->target[edge]].all++;
-    for (const uint32_t *sender = senders; sender < senders + count; sender++)
-        found[graph->target[graph->first[*sender]]].single_use +=
-            (out_degree(graph, *sender) == 1) & (found[*sender].all == 1);
+        }
+    }
+    for (uint32_t i = 0; i < count && still_going(cx, i); i++)
+        found[graph->target[graph->first[senders[i]]]].single_use +=
+            (out_degree(graph, senders[i]) == 1) & (found[senders[i]].all == 1);
     memory_free(senders);
-    return found;
+    return failed(cx) ? NULL : found;
 }
 
 typedef struct {

@@ -164,7 +164,8 @@ uint32_t structure_node(const Structure *structure, uint32_t id) {
 double *structure_amounts(Context *cx, const Structure *structure, const uint64_t *values) {
     double *amounts = NEW(cx, double, structure->graph.edge_count);
     double unit = power_of_ten(structure->decimals);
-    for (size_t edge = 0; amounts && edge < structure->graph.edge_count; edge++)
+    for (size_t edge = 0; amounts && edge < structure->graph.edge_count && still_going(cx, edge);
+         edge++)
         amounts[edge] = sum_to_double(values + edge * structure->limbs, structure->limbs) / unit;
-    return amounts;
+    return failed(cx) ? NULL : amounts;
 }

@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "graph/lots.h"
+#include "graph/ranges.h"
 #include "graph/timeline.h"
 
 /* A seed needs no account of what is traced, since all of its balance is. */
@@ -153,7 +154,7 @@ bool trace_funds(Source *source, const Selection *selection, const uint8_t *crea
                      NEW(scratch, uint8_t, count),
                      .lots = {.cx = scratch, .limbs = source->limbs}};
     if (policy == POLICY_HAIRCUT)
-        replay.accounts = NEW_ZEROED(scratch, uint64_t, count * (1 + source->limbs));
+        replay.accounts = zeroed_in_ranges(scratch, count * (1 + source->limbs), sizeof(uint64_t));
     else if (lots_reserve(&replay.lots, count))
         replay.queues = NEW_ZEROED(scratch, uint32_t, count);
     if (failed(scratch)) return false;
@@ -169,8 +170,9 @@ bool trace_funds(Source *source, const Selection *selection, const uint8_t *crea
     begin_tracing(&replay); /* in case no transfer came after `since` */
 
     *trace = (Trace){NEW(source->cx, double, count), replay.overspends};
-    for (size_t address = 0; trace->held && address < count; address++)
+    for (size_t address = 0; trace->held && address < count && still_going(scratch, address);
+         address++)
         trace->held[address] = traced_holding(&replay, address);
     context_free(scratch);
-    return trace->held != NULL;
+    return !failed(source->cx);
 }

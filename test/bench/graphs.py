@@ -1,13 +1,13 @@
-"""The graphs that the jobs on graph structure measure, for us and for the rivals."""
+"""The ledgers and graphs that the jobs on fund flow and graph structure measure."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
-import igraph
 import numpy as np
 
-from datasets import CACHE, REAL_DATA, cached, digest
+from datasets import CACHE, CENTRA, cached, digest
 from harness import Timing
 from shell import quote, run_sqlite
 
@@ -16,60 +16,72 @@ EDGE_SUMS = """SELECT sender, recipient, sum(amount) AS amount FROM transfers WH
 
 
 @dataclass
-class Graph:
+class Ledger:
+    """The same transfers as the ledger `token` and as DuckDB's integer-coded tables."""
+
     name: str
-    ledger: Path
-    summing: Timing  # DuckDB's edge sums, which every rival needs first
-    edges: np.ndarray  # of densely numbered nodes
-    amounts: np.ndarray
-    addresses: np.ndarray  # by node
+    path: Path
+    db: duckdb.DuckDBPyConnection
+
+    def column(self, sql):
+        return [value for value, in self.db.execute(sql).fetchall()]
+
+
+class Graph:
+    """A ledger's edges between densely numbered nodes. Every rival first needs DuckDB's sums."""
+
+    def __init__(self, bench, ledger):
+        self.name, self.path = ledger.name, ledger.path
+        self.summing = bench.rival(lambda: ledger.db.execute(EDGE_SUMS).fetchnumpy())
+        sums = self.summing.answer
+        ends = np.stack([sums["sender"], sums["recipient"]], 1)
+        ids, nodes = np.unique(ends, return_inverse=True)
+        addresses = ledger.db.execute("SELECT address FROM addresses ORDER BY id").fetchnumpy()
+        self.edges, self.amounts = nodes.reshape(-1, 2), sums["amount"]
+        self.addresses = addresses["address"][ids]
 
     def igraph(self):
+        import igraph
+
         return igraph.Graph(len(self.addresses), self.edges, directed=True)
 
     def after_summing(self, kernel):
         return Timing(self.summing.seconds + kernel.seconds, kernel.answer)
 
 
-def summed(bench, name, ledger, db):
-    summing = bench.rival(lambda: db.execute(EDGE_SUMS).fetchnumpy())
-    sums = summing.answer
-    ids, nodes = np.unique(np.stack([sums["sender"], sums["recipient"]], 1), return_inverse=True)
-    addresses = db.execute("SELECT address FROM addresses ORDER BY id").fetchnumpy()["address"]
-    return Graph(name, ledger, summing, nodes.reshape(-1, 2), sums["amount"], addresses[ids])
+def generated(bench, shape=None):
+    data = bench.data(shape)
+    return Ledger(shape or bench.shape, data.ledger(), data.duckdb())
 
 
-def generated(bench):
-    data = bench.data()
-    return summed(bench, bench.shape, data.ledger(), data.duckdb())
-
-
-def numbered(bench, name, path):
+def numbered(name, path):
     """From a file with a sender, a recipient, a time and a value on each line."""
     sql = f"""CREATE VIRTUAL TABLE token USING ledger(decimals=18);
         SELECT import_transfers('token', {quote(path)}, 'from=#1', 'to=#2', 'time=#3', 'value=#4');"""
-    ledger = CACHE / f"{digest(sql)}.db"
     db = duckdb.connect()
     db.execute(
-        f"""CREATE TABLE transfers AS
-            SELECT sender::INT AS sender, recipient::INT AS recipient, value::DOUBLE / 1e18 AS amount,
-                   false AS burn
-            FROM read_csv({quote(path)}, delim = ' ', header = false, all_varchar = true,
-                          names = [sender, recipient, time, value]);
+        f"""CREATE TABLE raw AS FROM read_csv({quote(path)}, delim = ' ', header = false,
+                columns = {{s: VARCHAR, r: VARCHAR, time: BIGINT, value: DOUBLE}});
             CREATE TABLE addresses AS
-            SELECT id, id::TEXT AS address
-            FROM generate_series((SELECT max(greatest(sender, recipient)) FROM transfers)) AS _(id)"""
+                SELECT (row_number() OVER () - 1)::INT AS id, address, false AS burn
+                FROM (SELECT s AS address FROM raw UNION SELECT r FROM raw);
+            CREATE TABLE transfers AS
+                SELECT a.id AS sender, b.id AS recipient, value / 1e18 AS amount, false AS burn
+                FROM raw JOIN addresses a ON a.address = s JOIN addresses b ON b.address = r;"""
     )
-    return summed(bench, name, cached(ledger, lambda draft: run_sqlite(draft, sql)), db)
+    ledger = cached(CACHE / f"{digest(sql)}.db", lambda draft: run_sqlite(draft, sql))
+    return Ledger(name, ledger, db)
 
 
-def centra(bench):
+def centra():
     """None without the real exports."""
-    path = REAL_DATA / "ledgers/chartalist-style/networkcentra.txt"
-    return numbered(bench, "Centra", path) if path.exists() else None
+    if CENTRA.exists():
+        return numbered("Centra", CENTRA)
+    print(f"skipped Centra: there is no {CENTRA}", file=sys.stderr)
+    return None
 
 
-def leafless(bench, nodes):
+def leafless(bench, nodes=100_000):
     """Nothing folds: each address pays eight others, mostly in its own group of 500, some of them
     far more popular than the rest."""
     nodes = max(1, round(nodes * bench.scale / 500)) * 500
@@ -84,4 +96,15 @@ def leafless(bench, nodes):
         values = random.lognormal(30, 2, size).astype(np.int64)
         np.savetxt(path, np.stack([senders, recipients, times, values], 1), fmt="%d")
 
-    return numbered(bench, "no leaves", cached(CACHE / f"leafless-{nodes}.txt", write))
+    return numbered("no leaves", cached(CACHE / f"leafless-{nodes}.txt", write))
+
+
+def ledgers(bench):
+    """Every shape, or only the generated one if the command line chose its shape or scale."""
+    yield generated(bench)
+    if (bench.shape, bench.scale) != ("link", 1):
+        return
+    yield from (generated(bench, shape) for shape in ("uni", "busy"))
+    yield leafless(bench)
+    if real := centra():
+        yield real

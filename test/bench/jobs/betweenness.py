@@ -10,7 +10,7 @@ PIVOTS = 5000
 
 def top_ten(bench, graph, pivots, runs=None):
     sql = f"SELECT address, score FROM betweenness('token', {pivots}) LIMIT 10;"
-    return bench.sqlite(graph.ledger, sql, runs=runs)
+    return bench.sqlite(graph.path, sql, runs=runs)
 
 
 def sampled(bench, graph):
@@ -30,9 +30,7 @@ def sampled(bench, graph):
 def exact(bench, graph):
     rival_graph, count = graph.igraph(), len(graph.addresses)
     rival = bench.rival(rival_graph.betweenness, runs=1)
-    scores = bench.sqlite(
-        graph.ledger, "SELECT address, score FROM betweenness('token', 0);", runs=1
-    )
+    scores = bench.sqlite(graph.path, "SELECT address, score FROM betweenness('token', 0);", runs=1)
     paths = {str(address): score * (count - 1) * (count - 2) for address, score in scores.answer}
     bench.same("exact", [paths[address] for address in graph.addresses], rival.answer)
     ours = top_ten(bench, graph, 0)
@@ -40,7 +38,7 @@ def exact(bench, graph):
 
 
 def run(bench):
-    sampled(bench, graphs.generated(bench))
-    sampled(bench, graphs.leafless(bench, 20_000))
-    if centra := graphs.centra(bench):
-        exact(bench, centra)
+    sampled(bench, graphs.Graph(bench, graphs.generated(bench)))
+    sampled(bench, graphs.Graph(bench, graphs.leafless(bench, 20_000)))
+    if centra := graphs.centra():
+        exact(bench, graphs.Graph(bench, centra))

@@ -1,52 +1,19 @@
 """Fund flow: the steady state against DuckDB and SciPy, and the methods that build on it."""
 
 import shutil
-import sys
-from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from datasets import CACHE, REAL_DATA, cached, digest, scratch
+import graphs
+from datasets import scratch
 from shell import quote, run_sqlite
 
 SEEDS = 1000
 GROUPS = 10_000
-
-
-@dataclass
-class Ledger:
-    """The same transfers as the ledger `token` and as DuckDB's integer-coded tables."""
-
-    name: str
-    path: Path
-    db: duckdb.DuckDBPyConnection
-
-    def column(self, sql):
-        return [value for value, in self.db.execute(sql).fetchall()]
-
-
-def centra():
-    file = REAL_DATA / "ledgers/chartalist-style/networkcentra.txt"
-    sql = f"""CREATE VIRTUAL TABLE token USING ledger(decimals=18);
-              SELECT import_transfers('token', {quote(file)},
-                                      'from=#1', 'to=#2', 'time=#3', 'value=#4');"""
-    path = CACHE / f"centra-{digest(sql)}.db"
-    db = duckdb.connect()
-    db.execute(
-        f"""CREATE TABLE raw AS FROM read_csv({quote(file)}, delim = ' ', header = false,
-                columns = {{s: VARCHAR, r: VARCHAR, time: BIGINT, value: DOUBLE}});
-            CREATE TABLE addresses AS
-                SELECT (row_number() OVER () - 1)::INT AS id, address, false AS burn
-                FROM (SELECT s AS address FROM raw UNION SELECT r FROM raw);
-            CREATE TABLE transfers AS
-                SELECT a.id AS sender, b.id AS recipient, value / 1e18 AS amount
-                FROM raw JOIN addresses a ON a.address = s JOIN addresses b ON b.address = r;"""
-    )
-    return Ledger("Centra", cached(path, lambda draft: run_sqlite(draft, sql)), db)
+FEW_STATES = 5000
 
 
 def solve(system, supply):
@@ -69,8 +36,15 @@ def solve(system, supply):
     return visits
 
 
+def settle(system, pins):
+    """A large closed class would fill an LU, and mixes well enough to need no preconditioner."""
+    if len(pins) <= FEW_STATES:
+        return linalg.spsolve(system.tocsc(), pins)
+    return linalg.bicgstab(system.tocsr(), pins, x0=np.full(len(pins), 1e-3), rtol=1e-10)[0]
+
+
 def long_run(edges, seeds):
-    """Iterates on the transient senders alone, and solves the small closed classes directly."""
+    """Iterates on the transient senders alone, and then solves the closed classes."""
     sender, recipient, weight = edges["sender"], edges["recipient"], edges["weight"]
     size = max(sender.max(), recipient.max()) + 1
     sent = np.bincount(sender, weight, size)
@@ -105,7 +79,7 @@ def long_run(edges, seeds):
         pins = np.zeros(len(closed))
         pins[first] = 1
         system = sparse.eye_array(len(closed)) - inward[closed][:, closed] * (1 - pins)[:, None]
-        shape = linalg.spsolve(system.tocsc(), pins)
+        shape = settle(system, pins)
         scale = np.bincount(group, mass[senders[closed]]) / np.bincount(group, shape)
         mass[senders[closed]] = shape * scale[group]
     return mass
@@ -222,14 +196,8 @@ def after_appending(bench, directory):
 
 
 def run(bench):
-    data = bench.data()
-    ledgers = [Ledger("generated", data.ledger(), data.duckdb())]
-    if REAL_DATA.is_dir():
-        ledgers.append(centra())
-    else:
-        print(f"skipped Centra: no real exports in {REAL_DATA}", file=sys.stderr)
     with scratch() as directory:
-        for ledger in ledgers:
+        for ledger in graphs.ledgers(bench):
             for weight, seed_count in ("count", 0), ("amount", 0), ("count", SEEDS), ("amount", 1):
                 steady_state(bench, ledger, weight, seed_count)
             second_order(bench, ledger)

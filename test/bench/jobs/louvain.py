@@ -21,7 +21,7 @@ def compare(bench, graph):
     modularity = networkit.community.Modularity().getQuality(rival.answer, network)
     for method in ("louvain", "leiden"):
         ours = bench.sqlite(
-            graph.ledger, f"SELECT * FROM graph_communities('token', '{method}') LIMIT 1;"
+            graph.path, f"SELECT * FROM graph_communities('token', '{method}') LIMIT 1;"
         )
         job = f"{method}, {graph.name}"
         if method == "louvain":
@@ -30,5 +30,5 @@ def compare(bench, graph):
 
 
 def run(bench):
-    compare(bench, graphs.generated(bench))
-    compare(bench, graphs.leafless(bench, 100_000))
+    for ledger in graphs.ledgers(bench):
+        compare(bench, graphs.Graph(bench, ledger))

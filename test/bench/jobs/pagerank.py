@@ -7,7 +7,7 @@ import graphs
 
 
 def compare(bench, graph):
-    ours = bench.sqlite(graph.ledger, "SELECT address, score FROM pagerank('token') LIMIT 10;")
+    ours = bench.sqlite(graph.path, "SELECT address, score FROM pagerank('token') LIMIT 10;")
     rival_graph = graph.igraph()
     rival_graph.es["amount"] = graph.amounts.tolist()
     rival = bench.rival(lambda: rival_graph.pagerank(weights="amount", implementation="prpack"))
@@ -18,5 +18,5 @@ def compare(bench, graph):
 
 
 def run(bench):
-    compare(bench, graphs.generated(bench))
-    compare(bench, graphs.leafless(bench, 100_000))
+    for ledger in graphs.ledgers(bench):
+        compare(bench, graphs.Graph(bench, ledger))
