@@ -25,15 +25,16 @@ static double real_or(const Call *call, const char *argument, double otherwise) 
 }
 
 /* The paper proposes the addresses of middling probability. */
-static const bool *middling_addresses(Call *call, const Flow *flow, Text *notes) {
+static const bool *middling_addresses(Call *call, Flow *flow, Text *notes) {
     Start start;
     Steady steady;
     double low = real_or(call, "tau_low", 1e-12), high = real_or(call, "tau_high", 1);
-    bool *middling = NEW(call->cx, bool, flow->address_count);
     if (low > high) context_fail(call->cx, SQLITE_ERROR, "tau_low must not be above tau_high");
-    if (failed(call->cx) || !flow_start(call, flow, &start, notes) ||
+    if (failed(call->cx) || !flow_build_from(call, flow, EDGE_COUNTS, &start, notes) ||
         !steady_solve(flow, NULL, &start, &steady))
         return NULL;
+    bool *middling = NEW(call->cx, bool, flow->address_count);
+    if (!middling) return NULL;
     for (uint32_t address = 0; address < flow->address_count; address++) {
         double probability = steady_probability(&steady, address);
         middling[address] = probability >= low && probability <= high;
@@ -41,7 +42,8 @@ static const bool *middling_addresses(Call *call, const Flow *flow, Text *notes)
     return middling;
 }
 
-static bool choose_rule(Call *call, const Flow *flow, LinkRule *rule, Text *notes) {
+/* Builds the flow, too. */
+static bool choose_rule(Call *call, Flow *flow, LinkRule *rule, Text *notes) {
     enum { COMPONENTS, PAPER };
     bool paper = argument_choice(call, "method") == PAPER;
     *rule = (LinkRule){argument_integer(call, "min_count"),
@@ -50,7 +52,7 @@ static bool choose_rule(Call *call, const Flow *flow, LinkRule *rule, Text *note
     if (argument_given(call, "start") || argument_given(call, "tau_low") ||
         argument_given(call, "tau_high"))
         return fail(call->cx, "start, tau_low and tau_high need method = 'paper'");
-    return true;
+    return flow_build(flow, EDGE_COUNTS);
 }
 
 static bool score_candidates(Call *call, Screen *screen, const Components *candidates) {
@@ -115,8 +117,7 @@ static void recirculating_clusters(Call *call) {
     Text notes = {.cx = call->cx};
     LinkRule rule;
     Components candidates;
-    if (!flow || !flow_build(flow, EDGE_COUNTS) || !choose_rule(call, flow, &rule, &notes) ||
-        !closure_init(&screen.closure, flow) ||
+    if (!flow || !choose_rule(call, flow, &rule, &notes) || !closure_init(&screen.closure, flow) ||
         !closure_candidates(&screen.closure, &rule, &candidates) ||
         !score_candidates(call, &screen, &candidates))
         return;

@@ -30,8 +30,7 @@ Flow *flow_open(Call *call, unsigned columns) {
     Flow *flow = NEW(call->cx, Flow, 1);
     if (!source || !flow) return NULL;
     *flow = (Flow){source, .by_amount = argument_is(call, "weight", "amount"),
-                   .address_count = argument_given(call, "start") ? source->address_count
-                                                                  : source->transfer_ids};
+                   .address_count = source->transfer_ids};
     if (!call_selection(call, &flow->selection) ||
         (flow->by_amount && !source_require(source, WITH_VALUE, "weight = 'amount'")))
         return NULL;
@@ -81,10 +80,8 @@ static bool check_seeds(Call *call, const AddressSet *set, Text *notes) {
     return true;
 }
 
-bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes) {
-    const char *text = argument_text(call, "start");
-    if (!text) return start_everywhere(call->cx, flow, start);
-    const AddressSet *set = source_address_set(flow->source, "start", text);
+bool flow_seeds(Call *call, const Flow *flow, Start *start, Text *notes) {
+    const AddressSet *set = source_address_set(flow->source, "start", argument_text(call, "start"));
     if (!set || !check_seeds(call, set, notes)) return false;
     *start = (Start){set->count, .states = set->ids};
     if (!set->weights) return check_seeds_inside(call, flow, start);
@@ -101,4 +98,12 @@ bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes) {
     *start = (Start){count, seeds, .weights = weights};
     if (!count) return fail(call->cx, "no address in start has a positive weight");
     return check_seeds_inside(call, flow, start);
+}
+
+bool flow_build_from(Call *call, Flow *flow, unsigned parts, Start *start, Text *notes) {
+    if (!argument_given(call, "start"))
+        return flow_build(flow, parts) && start_everywhere(call->cx, flow, start);
+    if (!flow_seeds(call, flow, start, notes)) return false;
+    flow->address_count = MAX(flow->address_count, start->states[start->count - 1] + 1);
+    return flow_build(flow, parts);
 }

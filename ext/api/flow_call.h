@@ -9,8 +9,10 @@
 /* Opens the source with these WITH_ flags too, and selects the transfers by `weight`, `since`,
  * `until`, `min_amount`, `within`, `outside` and `labels`. NULL on failure. */
 Flow *flow_open(Call *call, unsigned columns);
-/* The seeds, from `start` and `unknown`. Without `start`, every address in the built flow. */
-bool flow_start(Call *call, const Flow *flow, Start *start, Text *notes);
+/* From `start`, which must be given, and `unknown`. They ascend. */
+bool flow_seeds(Call *call, const Flow *flow, Start *start, Text *notes);
+/* flow_build, with room for the seeds. Without `start`, they are every address in the flow. */
+bool flow_build_from(Call *call, Flow *flow, unsigned parts, Start *start, Text *notes);
 
 #define START_ARGUMENT                                                                             \
     {                                                                                              \

@@ -43,8 +43,7 @@ static Model *open_model(Call *call, bool second_order, unsigned triple_parts) {
         return NULL;
     }
     Flow *flow = model->flow = flow_open(call, ordered ? TIMELINE_COLUMNS : 0);
-    if (!flow || !flow_build(flow, 0) || !flow_start(call, flow, &model->start, &model->notes))
-        return NULL;
+    if (!flow || !flow_build_from(call, flow, 0, &model->start, &model->notes)) return NULL;
     if (argument_given(call, "start")) note_idle_seeds(model);
     if (!second_order) return model;
     if (!triples_count(flow, model->rule, max_gap, triple_parts, &model->triples) ||
@@ -156,7 +155,7 @@ static void markov_check(Call *call) {
 static void transition_matrix(Call *call) {
     Flow *flow = flow_open(call, 0);
     Start all;
-    if (!flow || !flow_build(flow, 0) || !flow_start(call, flow, &all, NULL)) return;
+    if (!flow || !flow_build_from(call, flow, 0, &all, NULL)) return;
     const Digraph *graph = &flow->chain.graph;
     size_t rows = 0, most = (size_t)graph->edge_count + all.count;
     uint32_t *from = NEW(call->cx, uint32_t, most), *to = NEW(call->cx, uint32_t, most);

@@ -44,7 +44,7 @@ static void sample(Call *call) {
     Text notes = {.cx = call->cx};
     Start seeds;
     Sample found;
-    if (!flow || !flow_start(call, flow, &seeds, &notes)) return;
+    if (!flow || !flow_seeds(call, flow, &seeds, &notes)) return;
     uint32_t max_wallets = limit_of(call, "max_wallets");
     if (seeds.count > max_wallets) {
         context_fail(call->cx, SQLITE_ERROR,
@@ -84,7 +84,7 @@ static void trace(Call *call) {
     Text notes = {.cx = call->cx};
     Start seeds;
     Trace found;
-    if (!flow || !flow_start(call, flow, &seeds, &notes) || !replay(call, flow, &seeds, &found))
+    if (!flow || !flow_seeds(call, flow, &seeds, &notes) || !replay(call, flow, &seeds, &found))
         return;
     size_t rows = 0;
     double total = 0, unit = power_of_ten(flow->source->decimals);

@@ -13,7 +13,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_REFINEMENTS = 12, SWEEPS = 16, MAX_VISIT_COUNTS = 1 << 24 };
+enum { MAX_REFINEMENTS = 12, MAX_VISIT_COUNTS = 1 << 24 };
 #define DUST 1e-7 /* as the probability of a step */
 
 typedef struct {
@@ -79,7 +79,7 @@ static bool solve_relative(Proof *p, uint32_t hub, double tolerance, double *vis
     Krylov *k = &p->k;
     if (!solve(p, hub, 1e-10)) return false;
     round_visits(p, visits);
-    for (int sweep = 0; sweep < SWEEPS; sweep++) krylov_sweep(k, visits);
+    krylov_sweep(k, visits, 1e-6);
     for (size_t i = 0; i < k->size; i++) p->x[i] = (Precise){visits[i], 0};
     krylov_prepare(k, visits);
     if (!find_bound(p, visits)) return false;
@@ -116,7 +116,7 @@ static bool choose_hubs(Krylov *k, double *mass, Excursions *found) {
     if (!leaks) return false;
     for (size_t state = 0; state < k->size; state++) mass[state] = 1;
     krylov_prepare(k, NULL);
-    for (int sweep = 0; sweep < SWEEPS; sweep++) krylov_sweep(k, mass);
+    krylov_sweep(k, mass, 0.5);
     size_t count = 0, busiest = 0;
     for (uint32_t group = 0; group < groups.count; group++) {
         if (leaks[group]) continue;

@@ -11,7 +11,7 @@ typedef struct {
     const bool *inside; /* by address; NULL if the flow is not restricted to a set */
     bool keeps_exits;   /* transfers that leave that set count, and end there */
     bool by_amount;
-    uint32_t address_count; /* the source's, or its transfer_ids if no other address can matter */
+    uint32_t address_count; /* the source's transfer_ids, or more if later ones matter */
     /* These are set by flow_build. */
     Edges edges; /* unlike the chain's, some of its weights may be zero */
     Chain chain; /* its states are address ids */

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_SWEEPS = 16 };
 #define LEAST_PIVOT 1e-12 /* a smaller one is mostly rounding */
 
 bool krylov_init(Krylov *k, Context *cx, const Chain *chain) {
@@ -92,11 +93,18 @@ static inline double inflow(const Krylov *k, const double *x, uint32_t edge, uin
     return even + (edge < end ? odd + p[edge] * x[from[edge]] : odd);
 }
 
-void krylov_sweep(const Krylov *k, double *x) {
+void krylov_sweep(const Krylov *k, double *x, double settled) {
     const uint32_t *first = k->inward.first;
-    if (failed(k->cx)) return;
-    for (uint32_t state = 0; state < k->size && still_going(k->cx, state); state++)
-        if (!k->pinned[state]) x[state] = inflow(k, x, first[state], first[state + 1]);
+    bool moved = true;
+    for (int sweep = 0; sweep < MOST_SWEEPS && moved && !failed(k->cx); sweep++) {
+        moved = false;
+        for (uint32_t state = 0; state < k->size && still_going(k->cx, state); state++) {
+            double fresh =
+                k->pinned[state] ? x[state] : inflow(k, x, first[state], first[state + 1]);
+            moved |= fabs(fresh - x[state]) > settled * fresh;
+            x[state] = fresh;
+        }
+    }
 }
 
 /* With the matrix as I - L - U and the pivots as D, x becomes (D - L)^-1 x. */

@@ -36,8 +36,9 @@ bool krylov_init(Krylov *k, Context *cx, const Chain *chain);
 /* Call this after pinning, before a solve. Each state will count in proportion to the inverse of
  * its size; NULL, or a size that is too small to invert, stands for 1. */
 void krylov_prepare(Krylov *k, const double *sizes);
-/* One Gauss-Seidel sweep in place: each state that is not pinned becomes its inflow. */
-void krylov_sweep(const Krylov *k, double *x);
+/* A few Gauss-Seidel sweeps in place: each state that is not pinned becomes its inflow. They end
+ * early once no state changes by more than `settled` of itself. */
+void krylov_sweep(const Krylov *k, double *x, double settled);
 /* Sets the residual, which is `supply`, if any, plus inflow less outflow, and its norm. */
 void krylov_measure(Krylov *k, const Precise *x, const double *supply);
 /* Tries to shrink the residual just measured by `factor`, and measures again. False if that barely

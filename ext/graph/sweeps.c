@@ -87,23 +87,32 @@ static bool cut_blocks(Sweeper *sweeper) {
     return true;
 }
 
+/* The edges are read once, so they are fetched in a way that leaves the cache to the vector. */
+ALWAYS_INLINE void fetch_ahead(const uint32_t *from, const double *chances, const double *vector,
+                               size_t edge) {
+    enum { NEAR = 2 * PREFETCH_ROWS, FAR = 8 * NEAR };
+    __builtin_prefetch(&chances[edge + FAR], 0, 0);
+    __builtin_prefetch(&from[edge + FAR], 0, 0);
+    __builtin_prefetch(&vector[from[edge + NEAR]]);
+    __builtin_prefetch(&vector[from[edge + NEAR + 1]]);
+}
+
 ALWAYS_INLINE double short_inflow(const uint32_t *from, const double *chances, const double *vector,
-                                  size_t edge, size_t end, size_t ahead) {
+                                  size_t edge, size_t end, bool ahead) {
     double even = 0, odd = 0;
     for (; edge + 1 < end; edge += 2) {
-        if (ahead) __builtin_prefetch(&vector[from[edge + ahead]]);
-        if (ahead) __builtin_prefetch(&vector[from[edge + ahead + 1]]);
+        if (ahead) fetch_ahead(from, chances, vector, edge);
         even += chances[edge] * vector[from[edge]];
         odd += chances[edge + 1] * vector[from[edge + 1]];
     }
     if (edge == end) return even + odd;
-    if (ahead) __builtin_prefetch(&vector[from[edge + ahead]]);
+    if (ahead) fetch_ahead(from, chances, vector, edge);
     return even + chances[edge] * vector[from[edge]] + odd;
 }
 
 /* A long row is summed in pieces, so that its rounding does not grow with its length. */
 ALWAYS_INLINE double inflow(const uint32_t *from, const double *chances, const double *vector,
-                            size_t edge, size_t end, size_t ahead) {
+                            size_t edge, size_t end, bool ahead) {
     if (end - edge <= LONG_ROW) return short_inflow(from, chances, vector, edge, end, ahead);
     long double total = 0;
     for (; edge < end; edge += LONG_ROW)
@@ -111,8 +120,7 @@ ALWAYS_INLINE double inflow(const uint32_t *from, const double *chances, const d
     return (double)total;
 }
 
-ALWAYS_INLINE Progress sweep_states(const Sweeper *sweeper, size_t begin, size_t end,
-                                    size_t ahead) {
+ALWAYS_INLINE Progress sweep_states(const Sweeper *sweeper, size_t begin, size_t end, bool ahead) {
     const uint32_t *first = sweeper->inflows.senders.first, *from = sweeper->inflows.senders.target;
     const double *chances = sweeper->inflows.chances, *supply = sweeper->supply;
     double *vector = sweeper->vector, *fresh = vector + sweeper->size, *loss = sweeper->loss;
@@ -136,9 +144,9 @@ static void sweep_block(void *arg, size_t task, int worker) {
     size_t block = sweeper->first_block + task;
     size_t begin = sweeper->starts[block], end = sweeper->starts[block + 1];
     bool fetches = sweeper->size > CACHED_STATES &&
-                   senders->first[end] + 2 * PREFETCH_ROWS < senders->edge_count;
-    sweeper->progress[block] = fetches ? sweep_states(sweeper, begin, end, 2 * PREFETCH_ROWS)
-                                       : sweep_states(sweeper, begin, end, 0);
+                   senders->first[end] + 2 * PREFETCH_ROWS + 1 < senders->edge_count;
+    sweeper->progress[block] = fetches ? sweep_states(sweeper, begin, end, true)
+                                       : sweep_states(sweeper, begin, end, false);
 }
 
 /* Sets `loss` to the old values less the new ones, and takes that round the loops. */
