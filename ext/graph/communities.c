@@ -27,7 +27,7 @@ typedef struct {
 
 static void begin_parts(void *arg, Range range) {
     const Refiner *refiner = arg;
-    const Network *network = refiner->division->network;
+    const Network *network = &refiner->division->network;
     const Digraph *graph = &network->graph;
     const uint32_t *community = refiner->division->community;
     for (uint32_t node = range.begin; node < range.end; node++) {
@@ -51,7 +51,7 @@ static void join_best_part(const Refiner *refiner, uint32_t node, const uint32_t
     const Division *division = refiner->division;
     Links links = refiner->links;
     Part *parts = refiner->parts, own = parts[node];
-    uint32_t count = links_gather(links, division->network, node, neighbours), best = node;
+    uint32_t count = links_gather(links, &division->network, node, neighbours), best = node;
     double cost = division->penalty * own.strength, most = 0, shared = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t number = links.touched[i];
@@ -74,7 +74,7 @@ static void join_best_part(const Refiner *refiner, uint32_t node, const uint32_t
 /* Gives each node a part: a connected set within its community. */
 static bool refine(Context *cx, Division *division, uint32_t *part_of) {
     enum { STEP = 32 };
-    const Network *network = division->network;
+    const Network *network = &division->network;
     uint32_t count = network->graph.node_count;
     Neighbours list = {.cx = context_child(cx)}, coming = {.cx = list.cx};
     if (!list.cx) return false;
@@ -125,11 +125,11 @@ static bool improve(Context *cx, const CommunityOptions *options, Network networ
     uint32_t node_count = network.graph.node_count, *community = division->community;
     uint32_t *part_of = options->leiden ? NEW(cx, uint32_t, node_count) : community;
     if (!part_of) return false;
-    division->network = &network;
+    division->network = network;
     memcpy(community, found->of, node_count * sizeof *community);
     for (uint32_t node = 0; node < node_count; node++) found->of[node] = node;
     for (Context *level = NULL;;) {
-        uint32_t count = network.graph.node_count;
+        uint32_t count = division->network.graph.node_count;
         if (!report_progress(cx, "communities", 1 - count / (node_count + 1.0)) ||
             !move_nodes(cx, division) || (options->leiden && !refine(cx, division, part_of)))
             return false;
@@ -137,8 +137,8 @@ static bool improve(Context *cx, const CommunityOptions *options, Network networ
         found->count = renumber(cx, part_of, count);
         if (failed(cx) || found->count == count) break;
         Context *next = context_child(cx);
-        Network finer = network;
-        if (!next || !network_contract(next, &finer, part_of, found->count, &network) ||
+        Network finer = division->network;
+        if (!next || !network_contract(next, &finer, part_of, found->count, &division->network) ||
             !look_up_all(cx, found->of, node_count, part_of))
             return false;
         for (uint32_t node = 0; options->leiden && node < count; node++)
@@ -148,8 +148,7 @@ static bool improve(Context *cx, const CommunityOptions *options, Network networ
         context_free(level);
         level = next;
     }
-    found->modularity = network_modularity(&network, options->resolution);
-    division->network = NULL;
+    found->modularity = network_modularity(&division->network, options->resolution);
     return !failed(cx);
 }
 
@@ -162,7 +161,7 @@ bool find_communities(Context *cx, const Digraph *graph, const double *weights,
     uint32_t *host = network_build(scratch, graph, weights, options->resolution <= 1, &network);
     if (!host) return false;
     uint32_t count = network.graph.node_count, *of = NEW(cx, uint32_t, graph->node_count);
-    Division division = {NULL, network.total > 0 ? options->resolution / network.total : 0,
+    Division division = {network, network.total > 0 ? options->resolution / network.total : 0,
                          NEW(scratch, uint32_t, count), NEW(scratch, double, count),
                          random_stream(options->seed, 0)};
     communities->of = NEW(scratch, uint32_t, count);

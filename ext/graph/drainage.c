@@ -33,7 +33,7 @@ static uint32_t mark_absorbing(const Digraph *graph, uint8_t *states, uint32_t *
         bool sends = out_degree(graph, state) > 0;
         senders[count] = state;
         count += sends & (states[state] == STATE_HOLDS);
-        states[state] &= sends ? STATE_HOLDS : STATE_ABSORBS;
+        states[state] = MIN(states[state], sends ? STATE_HOLDS : STATE_ABSORBS);
     }
     return count;
 }

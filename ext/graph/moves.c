@@ -51,7 +51,7 @@ typedef struct {
 } Mover;
 
 uint32_t *shuffled_nodes(Context *cx, Division *division) {
-    uint32_t count = division->network->graph.node_count, run = count <= FEW_NODES ? 1 : RUN;
+    uint32_t count = division->network.graph.node_count, run = count <= FEW_NODES ? 1 : RUN;
     uint32_t runs = count / run, *nodes = NEW(cx, uint32_t, count);
     if (!nodes) return NULL;
     for (uint32_t i = 0; i < runs; i++) {
@@ -84,7 +84,7 @@ typedef struct {
 /* These two find the community, other than home, to which the node would add most, or home if it
  * touches no other. */
 static uint32_t best_of_many(const Mover *mover, Links links, const Row *row) {
-    const Network *network = mover->division->network;
+    const Network *network = &mover->division->network;
     const float *share = mover->share;
     uint32_t count = links_gather(links, network, row->node, row->groups), best = row->home;
     double price = mover->resolution * row->strength, most = -INFINITY;
@@ -155,7 +155,7 @@ ALWAYS_INLINE Move choose_move(const Mover *mover, Links links, const Row *row) 
     uint32_t other =
         row->degree <= SHORT_ROW ? best_of_few(mover, row) : best_of_many(mover, links, row);
     double price = mover->resolution * row->strength;
-    double own_share = row->strength / mover->division->network->total;
+    double own_share = row->strength / mover->division->network.total;
     double at_home = weight_to(row, row->home), there = weight_to(row, other);
     double stay = at_home - price * (mover->share[row->home] - (float)own_share);
     double go = other == row->home ? -INFINITY : there - price * mover->share[other];
@@ -166,7 +166,7 @@ ALWAYS_INLINE Move choose_move(const Mover *mover, Links links, const Row *row) 
 VECTORISED static void choose_moves(void *arg, size_t task, int number) {
     Mover *mover = arg;
     const Division *division = mover->division;
-    const Digraph *graph = &division->network->graph;
+    const Digraph *graph = &division->network.graph;
     Worker *worker = &mover->workers[number];
     if (!worker->woken) {
         worker->list.cx = mover->cx;
@@ -174,19 +174,19 @@ VECTORISED static void choose_moves(void *arg, size_t task, int number) {
         if (!links_init(mover->cx, graph->node_count, &worker->links)) return;
     }
     uint32_t begin = mover->starts[task], end = mover->starts[task + 1], count = begin;
-    const uint32_t *groups = network_neighbours(division->network, mover->batch + begin,
+    const uint32_t *groups = network_neighbours(&division->network, mover->batch + begin,
                                                 end - begin, division->community, &worker->list);
     if (!groups) return;
     const uint32_t *fetched = groups,
                    *last = graph->node_count > CACHED_NODES ? groups + worker->list.size : groups;
     for (const uint32_t *node = mover->batch + begin; node < mover->batch + end; node++) {
-        const double *weights = division->network->weights;
+        const double *weights = division->network.weights;
         uint32_t soon = node + RUN < mover->batch + end ? node[RUN] : *node;
         __builtin_prefetch(&division->community[soon]);
-        __builtin_prefetch(&division->network->strength[soon]);
+        __builtin_prefetch(&division->network.strength[soon]);
         uint32_t edge = graph->first[*node], degree = out_degree(graph, *node);
         Row row = {*node,  division->community[*node],      degree,
-                   groups, weights ? weights + edge : NULL, division->network->strength[*node]};
+                   groups, weights ? weights + edge : NULL, division->network.strength[*node]};
         for (; fetched < MIN(groups + MIN(degree, SHORT_ROW) + 2 * PREFETCH_ROWS, last); fetched++)
             __builtin_prefetch(&mover->share[*fetched]);
         Move move = mover->moves[count] = choose_move(mover, worker->links, &row);
@@ -208,7 +208,7 @@ static void add_member(const Mover *mover, uint32_t community, int members, doub
     mover->size[community] += members;
     strength = mover->size[community] ? division->strength[community] + strength : 0;
     division->strength[community] = strength;
-    mover->share[community] = (float)(strength / division->network->total);
+    mover->share[community] = (float)(strength / division->network.total);
 }
 
 /* Returns the gain, which is 0 if an earlier move of the batch has spoilt this one. */
@@ -216,7 +216,7 @@ static double make_move(Mover *mover, Move move) {
     const Division *division = mover->division;
     uint32_t home = division->community[move.node];
     if (move.to == NO_ID ? mover->size[home] == 1 : !mover->size[move.to]) return 0;
-    double strength = division->network->strength[move.node];
+    double strength = division->network.strength[move.node];
     double there = move.to == NO_ID ? 0 : division->strength[move.to];
     double gain =
         move.lead - division->penalty * strength * (there - division->strength[home] + strength);
@@ -249,7 +249,7 @@ static double make_moves(Mover *mover, size_t tasks) {
 
 /* Takes those of the nodes that wait or were woken, and returns how many tasks they make. */
 static size_t plan_batch(Mover *mover, const uint32_t *nodes, size_t count, uint32_t longest) {
-    const Digraph *graph = &mover->division->network->graph;
+    const Digraph *graph = &mover->division->network.graph;
     uint8_t *waiting = mover->waiting;
     for (int number = 0; number < thread_count(mover->cx); number++) {
         uint32_t *woken = mover->workers[number].woken;
@@ -280,23 +280,23 @@ static size_t plan_batch(Mover *mover, const uint32_t *nodes, size_t count, uint
 
 static bool tally_communities(Mover *mover) {
     const Division *division = mover->division;
-    uint32_t count = division->network->graph.node_count;
+    uint32_t count = division->network.graph.node_count;
     memset(division->strength, 0, count * sizeof *division->strength);
     for (uint32_t node = 0; node < count && still_going(mover->cx, node); node++)
-        add_member(mover, division->community[node], 1, division->network->strength[node]);
+        add_member(mover, division->community[node], 1, division->network.strength[node]);
     for (uint32_t i = 0; i < count; i++)
         if (!mover->size[i]) mover->empty[mover->empty_count++] = i;
     return keep_going(mover->cx);
 }
 
 bool move_nodes(Context *cx, Division *division) {
-    size_t count = division->network->graph.node_count;
+    size_t count = division->network.graph.node_count;
     size_t batch = count <= FEW_NODES ? 1 : MIN(count / BATCHES, LARGEST_BATCH);
     Context *scratch = context_child(cx);
     if (!scratch) return false;
     Mover mover = {scratch,
                    division,
-                   division->penalty * division->network->total,
+                   division->penalty * division->network.total,
                    NEW(scratch, float, count),
                    NEW_ZEROED(scratch, uint32_t, count),
                    NEW(scratch, uint32_t, count),
@@ -307,8 +307,8 @@ bool move_nodes(Context *cx, Division *division) {
                    .ends = NEW(scratch, uint32_t, batch)};
     const uint32_t *order = shuffled_nodes(scratch, division);
     if (failed(cx) || !tally_communities(&mover)) return false;
-    memset(mover.waiting, division->network->total > 0, count);
-    double enough = batch > 1 ? LEAST_PROGRESS * division->network->total / 2 : 0, gain;
+    memset(mover.waiting, division->network.total > 0, count);
+    double enough = batch > 1 ? LEAST_PROGRESS * division->network.total / 2 : 0, gain;
     int sweeps = 0;
     do {
         gain = 0;

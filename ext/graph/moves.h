@@ -9,7 +9,7 @@
 
 /* A network's nodes in communities, whose numbers are below the number of nodes. */
 typedef struct {
-    const Network *network;
+    Network network;
     double penalty;      /* resolution / total strength */
     uint32_t *community; /* by node */
     double *strength;    /* by community; set by move_nodes */

@@ -17,8 +17,9 @@ static void add_sides(void *arg, Range range) {
     const Partners partners = count->partners;
     for (size_t node = range.begin; node < range.end; node++)
         partners.all[node] = partners.paid[node] + partners.payers[node];
+    uint32_t from[STEP] = {0}, to[STEP], back[STEP];
     for (size_t edge = graph->first[range.begin], end = graph->first[range.end]; edge < end;) {
-        uint32_t from[STEP], to[STEP], back[STEP], size = 0;
+        uint32_t size = 0;
         for (; edge < end && size < STEP; edge++) {
             PREFETCH_TARGET(partners.paid, graph, edge, end);
             uint32_t tail = from[size] = count->tails[edge], head = to[size] = graph->target[edge];
@@ -35,7 +36,7 @@ bool partners_count(Context *cx, const Digraph *graph, bool with_all, Partners *
                            with_all ? NEW(cx, uint32_t, nodes) : NULL};
     Context *scratch = context_child(cx);
     Count count = {graph, scratch ? digraph_tails(scratch, graph) : NULL, .partners = *partners};
-    if (failed(cx)) return false;
+    if (!count.tails || failed(cx)) return false;
     for (uint32_t node = 0; node < nodes; node++) partners->paid[node] = out_degree(graph, node);
     for (uint32_t edge = 0; edge < edges && still_going(cx, edge); edge++) {
         PREFETCH_TARGET(partners->payers, graph, edge, edges);
