@@ -1,6 +1,7 @@
 /* Checks arguments against their declarations. */
 #include "api/call_internal.h"
 #include "base/decimal.h"
+#include "base/sql.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 
@@ -49,15 +50,10 @@ static bool read_number(Context *cx, const Argument *argument, ArgumentValue *va
                 argument->low, high);
 }
 
-static void free_value(void *value) {
-    sqlite3_value_free(value);
-}
-
 /* Every type is checked as text, so that a default and a passed value go the same way. */
 static bool keep_passed(Context *cx, sqlite3_value *passed, ArgumentValue *value) {
-    value->passed = sqlite3_value_dup(passed);
-    if (!value->passed) return fail_with(cx, SQLITE_NOMEM, "out of memory");
-    if (!context_defer(cx, free_value, value->passed)) return false;
+    value->passed = sql_keep(cx, passed);
+    if (!value->passed) return false;
     char real[REAL_TEXT_SIZE];
     switch (sqlite3_value_type(passed)) {
     case SQLITE_BLOB: value->text = "(a BLOB)"; break;

@@ -3,12 +3,10 @@
 #include "api/aggregate.h"
 #include "api/result.h"
 #include "base/key_table.h"
+#include "base/reals.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "measure/ladder.h"
 #include "source/relation.h"
-
-enum { MOST_ROWS = 20000000 };
 
 typedef struct {
     sqlite3_value *key;
@@ -24,10 +22,6 @@ typedef struct {
     uint32_t *order; /* the groups as they are returned */
     size_t points;   /* rows for each */
 } Curves;
-
-static void free_value(void *value) {
-    sqlite3_value_free(value);
-}
 
 static bool is_number(int type) {
     return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
@@ -59,11 +53,9 @@ static Group *group_of(Curves *curves, sqlite3_value *value) {
         return NULL;
     Group *group = &curves->groups[index];
     if (index < known) return group;
-    *group = (Group){.key = sqlite3_value_dup(value)};
-    if (!group->key) context_fail(cx, SQLITE_NOMEM, "out of memory");
-    if (curves->keys.count * curves->points > MOST_ROWS)
-        context_fail(cx, SQLITE_TOOBIG, "over %,d rows; ask for fewer points or groups", MOST_ROWS);
-    return group->key && context_defer(cx, free_value, group->key) && !failed(cx) ? group : NULL;
+    *group = (Group){.key = sql_keep(cx, value)};
+    return group->key && lorenz_fits(cx, curves->keys.count, curves->points, "groups") ? group
+                                                                                       : NULL;
 }
 
 static bool read_rows(Curves *curves) {

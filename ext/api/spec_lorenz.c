@@ -3,8 +3,6 @@
 #include "base/sort.h"
 #include "measure/lorenz.h"
 
-enum { MOST_ROWS = 20000000 };
-
 /* False if the window has no participants. */
 static bool trace_window(Context *scratch, const Study *study, const Holdings *holdings,
                          size_t steps, double *population, double *shares) {
@@ -25,10 +23,7 @@ static void spec_lorenz(Call *call) {
     if (!study) return;
     size_t steps = argument_integer(call, "points"), rows = 0;
     size_t windows = study_window_count(study, study->specs), most = windows * (steps + 1);
-    if (most > MOST_ROWS)
-        context_fail(cx, SQLITE_TOOBIG, "over %,d rows; ask for fewer points or longer windows",
-                     MOST_ROWS);
-    if (failed(cx)) return;
+    if (!lorenz_fits(cx, windows, steps + 1, "windows")) return;
     uint32_t *numbers = NEW(cx, uint32_t, most);
     double *population = NEW(cx, double, most), *shares = NEW(cx, double, most);
     FlowSummer summer = {cx, .address_count = study->source->transfer_ids};

@@ -35,8 +35,8 @@ int function_open(sqlite3_vtab *base, sqlite3_vtab_cursor **out) {
     return SQLITE_OK;
 }
 
-/* For each row of its outer query, a correlated subquery opens a new cursor and then closes the old
- * one. Handing the results on keeps them from being computed each time. */
+/* For each row of its outer query, a correlated subquery may open a new cursor and then close the
+ * old one. Handing the results on keeps them from being computed each time. */
 int function_close(sqlite3_vtab_cursor *base) {
     Cursor *cursor = (Cursor *)base;
     Table *table = (Table *)base->pVtab;
@@ -84,7 +84,7 @@ static bool gather(const char *letters, sqlite3_value **values, sqlite3_value **
             *sought = values[i];
             continue;
         }
-        int argument = letters[i] - 'A';
+        int argument = (letters[i] | 32) - 'a';
         uint64_t hash = value_hash(values[i]);
         if (!hash) continue;
         if (hashes[argument] && hashes[argument] != hash) return false;
@@ -104,7 +104,9 @@ static void put_current_aside(Cursor *cursor) {
     Call *call = cursor->current.call;
     if (!call || cursor->is_kept) return;
     bool has_room = cursor->kept_count < MOST_KEPT && !failed(call->cx) && !call->result->refill;
-    size_t bytes = has_room ? cursor->kept_bytes + context_bytes(call->cx) : SIZE_MAX;
+    size_t bytes = has_room ? cursor->kept_bytes + context_bytes(call->cx) +
+                                  (call->source ? source_table_bytes(call->source) : 0)
+                            : SIZE_MAX;
     if (bytes <= MOST_KEPT_BYTES) {
         cursor->kept[cursor->kept_count++] = cursor->current;
         cursor->kept_bytes = bytes;
@@ -154,6 +156,14 @@ static int arrive(Cursor *cursor) {
     return report(cursor);
 }
 
+/* The format takes the function's name, and then the argument's up to three times. */
+static int refuse_argument(Table *table, int argument, const char *format) {
+    const char *name = table->function->arguments[argument].name;
+    sqlite3_free(table->base.zErrMsg);
+    table->base.zErrMsg = sqlite3_mprintf(format, table->function->name, name, name, name);
+    return SQLITE_ERROR;
+}
+
 int function_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
                     sqlite3_value **values) {
     (void)count;
@@ -161,21 +171,24 @@ int function_filter(sqlite3_vtab_cursor *base, int number, const char *plan, int
     Table *table = (Table *)base->pVtab;
     table->just_opened = NULL;
     cursor->place = cursor->end = 0;
-    if (strcmp(plan, UNPASSABLE) == 0) {
-        const char *name = table->function->arguments[number].name;
-        sqlite3_free(table->base.zErrMsg);
-        table->base.zErrMsg = sqlite3_mprintf(
+    if (strcmp(plan, UNPASSABLE) == 0)
+        return refuse_argument(
+            table, number,
             "%s: the query mentions the argument %s without giving it a value; pass it by "
-            "position, as `%s = ...` or as `%s IN (...)`",
-            table->function->name, name, name, name);
-        return SQLITE_ERROR;
-    }
+            "position, as `%s = ...` or as `%s IN (...)`");
     char *colon;
     uint64_t wanted = strtoull(plan, &colon, 16), hashes[MAX_ARGUMENTS] = {0};
     sqlite3_value *arguments[MAX_ARGUMENTS] = {0}, *sought = NULL;
+    for (int i = 0; colon[1 + i]; i++)
+        if (colon[1 + i] >= 'a' && sqlite3_value_type(values[i]) == SQLITE_NULL)
+            return refuse_argument(table, colon[1 + i] - 'a',
+                                   "%s: SQLite cannot pass NULL as %s among more than 16 arguments "
+                                   "and conditions; leave it out, or pass it as `%s IS NULL`");
     if (!gather(colon + 1, values, arguments, hashes, &sought)) return SQLITE_OK;
     cursor->rowid_base = hash_bytes(hashes, table->argument_count * sizeof *hashes);
-    if (!answer(cursor, arguments, cursor->rowid_base, wanted)) return SQLITE_NOMEM;
+    bool answered = answer(cursor, arguments, cursor->rowid_base, wanted);
+    table->just_opened = NULL; /* the call may have opened cursors, which are no heirs */
+    if (!answered) return SQLITE_NOMEM;
     Call *call = cursor->current.call;
     if (failed(call->cx)) return report(cursor);
     const RowList *found = sought ? result_find_rows(call, number, sought) : NULL;

@@ -9,12 +9,13 @@ typedef struct {
     Connection *connection;
     const TableFunction *function;
     int column_count, argument_count;
-    struct Cursor *just_opened; /* until anything else happens to the table */
+    struct Cursor *just_opened; /* until a cursor is filtered or closed */
 } Table;
 
 /* A plan is text: the columns used, in hexadecimal, a colon, and a letter for each value passed.
- * 'A' is the first argument; SEARCH is a value to find in the column that idxNum gives. The plan
- * UNPASSABLE says that the query mentions argument idxNum without giving it a value. */
+ * 'A' is the first argument, and 'a' the same if SQLite will check its value again; SEARCH is a
+ * value to find in the column that idxNum gives. The plan UNPASSABLE says that the query mentions
+ * argument idxNum without giving it a value. */
 #define SEARCH '?'
 #define UNPASSABLE "!"
 

@@ -2,11 +2,12 @@
 #include "api/table_internal.h"
 #include "base/collations.h"
 
-enum { ALL_ROWS = 10000 };
+enum { ALL_ROWS = 10000, MOST_OMITTED = 16 };
 
 typedef struct {
     uint32_t passed, unusable; /* a bit for each argument */
     int values;
+    bool may_be_null; /* an optional argument, passed with = */
     sqlite3_str *text;
 } Plan;
 
@@ -26,12 +27,18 @@ static void plan_arguments(const Table *table, sqlite3_index_info *info, Plan *p
         if (is_null) continue;
         info->aConstraintUsage[i].argvIndex = ++plan->values;
         info->aConstraintUsage[i].omit = 1;
-        sqlite3_str_appendchar(plan->text, 1, (char)('A' + argument));
+        bool equals = op == SQLITE_INDEX_CONSTRAINT_EQ;
+        sqlite3_str_appendchar(plan->text, 1,
+                               (char)((equals && i >= MOST_OMITTED ? 'a' : 'A') + argument));
+        sqlite3_value *constant;
+        plan->may_be_null |= equals && !table->function->arguments[argument].required &&
+                             (sqlite3_vtab_rhs_value(info, i, &constant) != SQLITE_OK ||
+                              sqlite3_value_type(constant) == SQLITE_NULL);
     }
 }
 
 /* About how many rows a lookup gives, or ALL_ROWS if the constraint cannot be one. An integer is
- * looked up only for a join. */
+ * not looked up if it is a constant. */
 static int rows_found(const Table *table, sqlite3_index_info *info, int i) {
     const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
     int column = constraint->iColumn;
@@ -57,6 +64,9 @@ static void plan_search(const Table *table, sqlite3_index_info *info, Plan *plan
         best = i;
     }
     if (best < 0) return;
+    /* Given cheap lookups, newer SQLite makes one for each branch of an OR, and there checks
+     * `argument = NULL` again, which drops every row. */
+    if (plan->may_be_null) info->estimatedRows = ALL_ROWS * 2 / 3;
     info->aConstraintUsage[best].argvIndex = ++plan->values;
     info->idxNum = info->aConstraint[best].iColumn;
     sqlite3_str_appendchar(plan->text, 1, SEARCH);

@@ -83,6 +83,16 @@ int64_t sql_pragma(Context *cx, sqlite3 *db, const char *schema, const char *nam
     return value;
 }
 
+static void free_value(void *value) {
+    sqlite3_value_free(value);
+}
+
+sqlite3_value *sql_keep(Context *cx, sqlite3_value *value) {
+    sqlite3_value *copy = sqlite3_value_dup(value);
+    if (!copy) context_fail(cx, SQLITE_NOMEM, "out of memory");
+    return copy && context_defer(cx, free_value, copy) ? copy : NULL;
+}
+
 void sql_bind_number(sqlite3_stmt *statement, int parameter, int64_t number) {
     if (number == NO_NUMBER)
         sqlite3_bind_null(statement, parameter);

@@ -23,6 +23,8 @@ int64_t sql_pragma(Context *cx, sqlite3 *db, const char *schema, const char *nam
 /* Records `code` with the connection's message, unless it is SQLITE_OK. */
 bool sql_check(Context *cx, sqlite3 *db, int code);
 
+/* A copy that is freed with the context. */
+sqlite3_value *sql_keep(Context *cx, sqlite3_value *value);
 /* NO_NUMBER is NULL. */
 void sql_bind_number(sqlite3_stmt *statement, int parameter, int64_t number);
 /* A copy in the context's memory, or NULL. */

@@ -1,5 +1,5 @@
 /* Takes rows from the cursor of another statement as they are stored, so that SQLite need not spell
- * them as text. */
+ * them as text. It is a part of cursor.c. */
 #pragma once
 
 #include "base/sql.h"

@@ -4,17 +4,8 @@
  * touches and a glance at the others. No sum is ever subtracted from, so nothing drifts. */
 #pragma once
 
+#include "base/reals.h"
 #include "measure/summary.h"
-
-typedef struct {
-    double *items;
-    size_t count, capacity;
-} Reals;
-
-static inline void reals_add(Context *cx, Reals *reals, double value) {
-    if (RESERVE(cx, reals->items, reals->capacity, reals->count + 1))
-        reals->items[reals->count++] = value;
-}
 
 typedef struct {
     struct Rung *items;

@@ -3,6 +3,12 @@
 #include <math.h>
 
 /* The curve is straight between rows, so a point may take in part of one. */
+bool lorenz_fits(Context *cx, size_t curves, size_t points, const char *what) {
+    enum { MOST_ROWS = 20000000 };
+    return curves * points <= MOST_ROWS ||
+           fail(cx, "over %,d rows; ask for fewer points or %s", MOST_ROWS, what);
+}
+
 void lorenz_curve(const double *ascending, size_t count, size_t steps, double *population,
                   double *shares) {
     long double total = 0, below = 0;

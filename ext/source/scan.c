@@ -102,17 +102,15 @@ static void mark_dropped(const Scan *scan, const Transfers *batch, uint8_t *rest
     }
 }
 
-/* Copies rows, within one batch or to another with no more columns. */
-static void move_rows(Transfers *to, size_t place, Transfers *from, size_t start, size_t count,
-                      int limbs) {
-    memmove(to->from + place, from->from + start, count * sizeof *to->from);
-    memmove(to->to + place, from->to + start, count * sizeof *to->to);
-    if (to->value && from->value)
-        memmove(to->value + place * limbs, from->value + start * limbs,
-                count * limbs * sizeof *to->value);
+static void move_rows(Transfers *batch, size_t place, size_t start, size_t count, int limbs) {
+    memmove(batch->from + place, batch->from + start, count * sizeof *batch->from);
+    memmove(batch->to + place, batch->to + start, count * sizeof *batch->to);
+    if (batch->value)
+        memmove(batch->value + place * limbs, batch->value + start * limbs,
+                count * limbs * sizeof *batch->value);
     for (int i = 0; i < NUMBER_COLUMNS; i++) {
-        int64_t *target = *number_column(to, i), *numbers = *number_column(from, i);
-        if (target && numbers) memmove(target + place, numbers + start, count * sizeof *target);
+        int64_t *numbers = *number_column(batch, i);
+        if (numbers) memmove(numbers + place, numbers + start, count * sizeof *numbers);
     }
 }
 
@@ -124,7 +122,7 @@ static void select_rows(const Scan *scan, Transfers *batch) {
         const uint8_t *next = memchr(dropped + start, 1, size - start);
         end = next ? (size_t)(next - dropped) : size;
         if (kept != start && end > start)
-            move_rows(batch, kept, batch, start, end - start, scan->source->limbs);
+            move_rows(batch, kept, start, end - start, scan->source->limbs);
         kept += end - start;
     }
     batch->size = kept;
@@ -219,23 +217,4 @@ bool scan_chunks(Source *source, const ChunkList *chunks, const Selection *selec
 bool source_scan(Source *source, const Selection *selection, unsigned columns,
                  void (*visit)(void *arg, const Transfers *batch), void *arg) {
     return scan_chunks(source, &source->state->chunks, selection, columns, visit, arg);
-}
-
-typedef struct {
-    Transfers *all;
-    int limbs;
-} Load;
-
-static void append_batch(void *arg, const Transfers *batch) {
-    Load *load = arg;
-    Transfers rows = *batch;
-    move_rows(load->all, load->all->size, &rows, 0, rows.size, load->limbs);
-    load->all->size += rows.size;
-}
-
-bool source_load(Source *source, Context *cx, const Selection *selection, unsigned columns,
-                 Transfers *transfers) {
-    columns = columns_present(&source->state->chunks, columns);
-    return allocate(cx, source->rows, columns, source->limbs, transfers) &&
-           source_scan(source, selection, columns, append_batch, &(Load){transfers, source->limbs});
 }

@@ -66,9 +66,6 @@ enum { AS_SENDER = 1, AS_RECIPIENT = 2, AS_EITHER = 3 };
 enum { MAX_BATCH = 4096 };
 bool source_scan(Source *source, const Selection *selection, unsigned columns,
                  void (*visit)(void *arg, const Transfers *batch), void *arg);
-/* All selected rows at once, in the memory of `cx`, for methods that must reorder them. */
-bool source_load(Source *source, Context *cx, const Selection *selection, unsigned columns,
-                 Transfers *transfers);
 
 /* Fails, naming `purpose` ("weekly windows"), unless every row has these of WITH_VALUE, WITH_TIME
  * and WITH_BLOCK. */
@@ -80,6 +77,8 @@ bool source_require_whole_days(Source *source, int64_t seconds, const char *what
 const Sum *source_units(Source *source, const char *tokens);
 /* What could mislead in any figure from this source (a gap, a row cap, one wallet), or NULL. */
 const char *source_note(Source *source);
+/* The memory of the tables that it has read, unless an earlier source holds them too. */
+size_t source_table_bytes(const Source *source);
 /* Of the rows' content, whatever their order or storage. */
 uint64_t source_fingerprint(Source *source);
 

@@ -19,7 +19,8 @@ struct SourceState {
     ChunkList *snapshot_chunks;
     size_t snapshot_count;
 
-    bool hides_decimals; /* see TableRows */
+    bool hides_decimals;    /* see TableRows */
+    SharedTable *tables[2]; /* of transfers and balances, or NULL */
     bool net_balances;
     const char *balance_table; /* or NULL */
     ChunkList balance_chunks;

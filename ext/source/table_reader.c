@@ -65,10 +65,15 @@ static bool read_address(const Row *row, int role, uint8_t *buffer, Key *key) {
            refuse(row, role, NOT_AN_ADDRESS);
 }
 
+/* The power of ten by which values are multiplied. */
+static int shift_of(const Reader *reader) {
+    return reader->in_tokens || !reader->request->has_ledger ? reader->table->decimals : 0;
+}
+
 static bool read_value(const Row *row, Transfer *transfer) {
     Reader *reader = row->reader;
     bool has_ledger = reader->request->has_ledger;
-    int decimals = reader->table->decimals, shift = reader->in_tokens || !has_ledger ? decimals : 0;
+    int decimals = reader->table->decimals, shift = shift_of(reader);
     Amount *value = &transfer->value;
     ParseResult result = value_amount(cell_of(row, VALUE), shift, value, &transfer->rounding);
     if (result == PARSE_OK) return true;
@@ -235,7 +240,8 @@ static bool prepare(Reader *reader) {
     for (int role = 0; role < ROLES; role++) {
         if (!reader->names[role]) continue;
         names[width] = reader->names[role];
-        meanings[width] = role == VALUE && reader->in_tokens ? -1 : FIELDS[role];
+        meanings[width] =
+            role == VALUE && (reader->in_tokens || shift_of(reader)) ? -1 : FIELDS[role];
         reader->places[role] = width++;
     }
     return fetcher_open(reader->cx, &reader->request->relation, names, meanings, width,

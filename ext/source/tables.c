@@ -71,7 +71,18 @@ static const TableRows *find_rows(Source *source, SharedTable **cached, TableReq
         release(*cached); /* a view may have made calls of its own */
         *cached = table;
     }
+    source->state->tables[request.of_balances] = *cached;
     return *cached && context_defer(source->cx, release, retain(*cached)) ? &(*cached)->rows : NULL;
+}
+
+size_t source_table_bytes(const Source *source) {
+    enum { CACHE_AND_SOURCE = 2 };
+    size_t bytes = 0;
+    for (size_t i = 0; i < COUNT_OF(source->state->tables); i++) {
+        const SharedTable *table = source->state->tables[i];
+        if (table && table->references <= CACHE_AND_SOURCE) bytes += context_bytes(table->cx);
+    }
+    return bytes;
 }
 
 /* The position in the dictionary's `met` of each of the addresses. */
