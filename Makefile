@@ -125,7 +125,7 @@ sanitize: $(TEST_TOOLS)
 sanitize-threads: $(TEST_TOOLS)
 	@$(MAKE) $(call variant,threads) T='$(or $(T),threads concurrent)' LINK_CHECK= \
 	    CFLAGS='-O1 -g1 -fsanitize=thread -DCHAINCONC_PORTABLE' \
-	    TEST_ENVIRONMENT='TSAN_OPTIONS="halt_on_error=1 suppressions=$(CURDIR)/test/races.txt" \
+	    TEST_ENVIRONMENT='TSAN_OPTIONS=halt_on_error=1 \
 	    TEST_TCLSH="env LD_PRELOAD=$(shell $(CC) -print-file-name=libtsan.so) tclsh"'
 
 test-thorough: $(LIBRARY) $(TEST_TOOLS)
@@ -134,7 +134,7 @@ test-thorough: $(LIBRARY) $(TEST_TOOLS)
 # The lines of each file that no test ran are marked ##### in build/coverage/lines.
 coverage: $(TEST_TOOLS)
 	@rm -f build/coverage/ext/*.gcda build/coverage/ext/*/*.gcda
-	@$(MAKE) $(call variant,coverage) CFLAGS='-Og --coverage'
+	@$(MAKE) $(call variant,coverage) CFLAGS='-O1 --coverage'
 	@gcov --stdout $(SOURCES:%.c=build/coverage/%.o) >build/coverage/lines 2>/dev/null
 	@tclsh test/coverage.tcl build/coverage/lines 90
 

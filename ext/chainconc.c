@@ -7,6 +7,8 @@
 
 #include "chainconc.h"
 
+#include <pthread.h>
+
 SQLITE_EXTENSION_INIT1
 
 /* One for each file of api/ that declares functions, in the order of chainconc_help. */
@@ -102,11 +104,19 @@ static bool already_loaded(sqlite3 *db) {
 /* Defined only in the static library, by hosts/linked.c. */
 __attribute__((weak, visibility("hidden"))) extern const sqlite3_api_routines LINKED_ROUTINES;
 
+/* Other threads may be calling through them, or loading the library too. */
+static void adopt_routines(const sqlite3_api_routines *api) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (sqlite3_api != api) sqlite3_api = api;
+    pthread_mutex_unlock(&lock);
+}
+
 static int register_all(sqlite3 *db, char **error, const sqlite3_api_routines *api,
                         bool with_files) {
     if (&LINKED_ROUTINES) api = &LINKED_ROUTINES;
     if (!api || !db) return SQLITE_MISUSE;
-    SQLITE_EXTENSION_INIT2(api)
+    adopt_routines(api);
     if (sqlite3_libversion_number() < OLDEST_SQLITE) {
         if (error)
             *error = sqlite3_mprintf("chainconc needs SQLite 3.40 or later, and this is %s",

@@ -3,10 +3,12 @@
  * Each transaction keeps the ledger's minted and held totals equal to 1,000 times a counter in
  * another table. A reader that sees anything else saw half a transaction. Prints `ok`. */
 #include <pthread.h>
+#include <signal.h>
 #include <sqlite3.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,6 +81,7 @@ int main(int count, char **words) {
                 "spec_grid('v')");
     for (int i = 0; i < READERS; i++) {
         if (fork()) continue;
+        prctl(PR_SET_PDEATHSIG, SIGKILL); /* or it would wait for ever for a writer that failed */
         read_until_done(&paths);
         _exit(0);
     }
