@@ -17,16 +17,24 @@ enum {
     MAX_LANES = 8,       /* each has a mark for every address */
 };
 
-/* A record begins with a key: the recipient, above it the sender's number in the heap, and this. */
+/* A record begins with a key: the recipient, above it the sender's number in the heap, then some
+ * spare bits, and a mark on those that have the layout of a pair. */
+enum { SENDER_BITS = 16, SPARE_SHIFT = 32 + SENDER_BITS, SPARE_BITS = 63 - SPARE_SHIFT };
 #define SUMMED (1ULL << 63)
 
 /* A record's words. Offsets are 0 for what it lacks. */
 typedef struct {
     int size, count, sum, last;
+    bool packed; /* the value's high word lies in the key's spare bits */
 } Layout;
 
+/* Most values need little more than a word. The row of one that needs more is kept as a pair. */
+#define PACKED_ROW ((Layout){2, .sum = 1, .packed = true})
+#define NARROW_SUM ((Layout){1 + NARROW_LIMBS, .sum = 1})
+
 typedef struct {
-    PageList rows, pairs; /* the pairs come from earlier rows, and are in order of sender */
+    PageList rows, pairs;
+    size_t summed; /* so many pairs are distinct and in order of sender */
 } Heap;
 
 /* One thread's room. */
@@ -80,7 +88,7 @@ static inline uint64_t key_of(uint32_t from, uint32_t to, int heap_bits) {
 }
 
 static inline uint32_t sender_of(uint64_t key) {
-    return (key & ~SUMMED) >> 32;
+    return key >> 32 & ((1U << SENDER_BITS) - 1);
 }
 
 static inline uint32_t id_of(uint32_t heap, uint32_t sender, int heap_bits) {
@@ -93,6 +101,7 @@ EdgeSummer *edges_begin(Context *cx, uint32_t id_count, size_t rows, int limbs, 
     if (!summer) return NULL;
     int bits = 0;
     while (bits < MAX_HEAP_BITS && rows / ROWS_PER_HEAP >> bits > 1) bits++;
+    while (id_count >> bits >> SENDER_BITS) bits++;
     *summer = (EdgeSummer){cx,
                            scratch,
                            id_count,
@@ -157,7 +166,11 @@ static void order_by_sender(const EdgeSummer *summer, const Heap *heap, Lane *la
 ALWAYS_INLINE void tally(uint64_t *pair, Layout to, const uint64_t *record, Layout from,
                          int limbs) {
     if (to.count) pair[to.count] += from.count ? record[from.count] : 1;
-    if (to.sum) sum_add(pair + to.sum, record + from.sum, limbs);
+    if (from.packed)
+        sum_add(pair + to.sum, (const uint64_t[]){record[from.sum], record[0] >> SPARE_SHIFT},
+                NARROW_LIMBS);
+    else if (to.sum)
+        sum_add(pair + to.sum, record + from.sum, limbs);
     if (to.last) sum_copy(pair + to.last, record + from.last, limbs);
 }
 
@@ -217,14 +230,14 @@ ALWAYS_INLINE size_t merge_records(Context *cx, Lane *lane, size_t count, Layout
          ? function(__VA_ARGS__, (Layout){.size = 1}, (Layout){.size = 1}, 0)                      \
      : (summer)->row.size == 1                                                                     \
          ? function(__VA_ARGS__, (Layout){.size = 1}, (Layout){2, .count = 1}, 0)                  \
-     : (summer)->pair.size == 1 + NARROW_LIMBS && (summer)->pair.sum                               \
-         ? function(__VA_ARGS__, (Layout){3, .sum = 1}, (Layout){3, .sum = 1}, NARROW_LIMBS)       \
+     : (summer)->row.packed                                                                        \
+         ? function(__VA_ARGS__, PACKED_ROW, NARROW_SUM, NARROW_LIMBS)                             \
          : function(__VA_ARGS__, (summer)->row, (summer)->pair, (summer)->limbs))
 
 /* Turns the heap's rows into pairs. */
 static bool sum_heap(const EdgeSummer *summer, Heap *heap, Lane *lane) {
     size_t records = heap->pairs.count + heap->rows.count, size = summer->pair.size;
-    if (!heap->rows.count) return true;
+    if (records == heap->summed) return true;
     if (!prepare_lane(summer, lane, records)) return false;
     order_by_sender(summer, heap, lane);
     size_t count = WITH_LAYOUTS(summer, merge_records, summer->cx, lane, records);
@@ -236,37 +249,51 @@ static bool sum_heap(const EdgeSummer *summer, Heap *heap, Lane *lane) {
         if (!room) return false;
         memcpy(room, lane->pairs + done * size, words * sizeof *room);
     }
-    heap->pairs.count = count;
+    heap->pairs.count = heap->summed = count;
     return keep_going(summer->cx);
 }
 
 ALWAYS_INLINE void deal_rows(EdgeSummer *summer, Transfers batch, Layout row, Layout pair,
                              int limbs) {
-    (void)pair;
     Heap *heaps = summer->heaps;
     int heap_bits = summer->heap_bits;
     for (size_t i = 0; i < batch.size; i++) {
-        PageList *rows = &heaps[heap_of(batch.from[i], heap_bits)].rows;
-        uint64_t *record = pages_add(rows, &summer->lanes->pool, row.size);
+        Heap *heap = &heaps[heap_of(batch.from[i], heap_bits)];
+        uint64_t key = key_of(batch.from[i], batch.to[i], heap_bits);
+        const uint64_t *value = row.sum ? batch.value + i * limbs : NULL;
+        bool too_large = row.packed && value[1] >> SPARE_BITS;
+        uint64_t *record = too_large ? pages_add(&heap->pairs, &summer->lanes->pool, pair.size)
+                                     : pages_add(&heap->rows, &summer->lanes->pool, row.size);
         if (!record) return;
         __builtin_prefetch(record + 8 + row.size, 1);
-        record[0] = key_of(batch.from[i], batch.to[i], heap_bits);
+        record[0] = key | (too_large ? SUMMED : row.packed ? value[1] << SPARE_SHIFT : 0);
         if (row.count) record[row.count] = batch.count[i];
-        if (row.sum) sum_copy(record + row.sum, batch.value + i * limbs, limbs);
+        if (row.packed && !too_large)
+            record[row.sum] = value[0];
+        else if (row.sum)
+            sum_copy(record + row.sum, value, limbs);
     }
+}
+
+static Layout lay_out_rows(const EdgeSummer *summer, bool has_counts) {
+    Layout pair = summer->pair;
+    if (pair.size == NARROW_SUM.size && pair.sum) return PACKED_ROW;
+    Layout row = lay_out((pair.count && has_counts ? EDGE_COUNTS : 0) |
+                             (pair.sum || pair.last ? EDGE_SUMS : 0),
+                         summer->limbs);
+    row.last = row.sum;
+    return row;
 }
 
 void edges_add(void *arg, const Transfers *batch) {
     EdgeSummer *summer = arg;
-    bool counted = summer->pair.count && batch->count;
-    bool valued = summer->pair.sum || summer->pair.last;
-    summer->row = lay_out((counted ? EDGE_COUNTS : 0) | (valued ? EDGE_SUMS : 0), summer->limbs);
-    summer->row.last = summer->row.sum;
+    summer->row = lay_out_rows(summer, batch->count != NULL);
     WITH_LAYOUTS(summer, deal_rows, summer, *batch);
     /* The heaps take turns, as looking at them all would cost as much as the batch. */
     for (int turn = 0; turn < 16; turn++) {
         Heap *heap = &summer->heaps[summer->next_heap++ & ((1U << summer->heap_bits) - 1)];
-        if (heap->rows.count >= MAX(FULL_HEAP, 4 * heap->pairs.count) && !failed(summer->cx))
+        if (heap->rows.count + heap->pairs.count >= MAX(FULL_HEAP, 5 * heap->summed) &&
+            !failed(summer->cx))
             sum_heap(summer, heap, summer->lanes);
     }
 }

@@ -24,7 +24,7 @@ typedef struct {
 /* The WITH_ flags to open a source with, for these EDGE_ flags. */
 unsigned edge_columns(unsigned parts);
 /* One scan. `id_count` is at least the source's transfer_ids. Parts that were not asked for are
- * NULL. Meanwhile it holds 8 bytes and the value for each transfer, until there are so many that it
+ * NULL. Meanwhile it holds 8 to 56 bytes for each transfer, until there are so many that it
  * sums them on the way. */
 bool edges_build(Context *cx, Source *source, const Selection *selection, uint32_t id_count,
                  unsigned parts, Edges *edges);
