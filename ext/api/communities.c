@@ -3,6 +3,7 @@
 #include "api/structure_call.h"
 #include "base/sort.h"
 #include "graph/components.h"
+#include "graph/ranges.h"
 
 /* `group` gives each node a number below `count`; not all of them need be in use. */
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 static uint32_t *list_groups(Call *call, const Grouping *grouping, uint32_t *listed) {
     const uint32_t *group = grouping->group, *size = grouping->size;
     uint32_t node_count = grouping->structure->graph.node_count, tied = 0, count = 0;
-    uint32_t *as_large = NEW_ZEROED(call->cx, uint32_t, node_count + 1);
+    uint32_t *as_large = zeroed_in_ranges(call->cx, node_count + 1, sizeof *as_large);
     uint32_t *nodes = NEW(call->cx, uint32_t, node_count);
     uint32_t *groups = NEW(call->cx, uint32_t, grouping->count);
     bool *seen = NEW_ZEROED(call->cx, bool, grouping->count);
@@ -25,10 +26,12 @@ static uint32_t *list_groups(Call *call, const Grouping *grouping, uint32_t *lis
     for (uint32_t i = 0; i < grouping->count; i++) as_large[size[i]]++;
     for (uint32_t i = 0; i < grouping->count; i++)
         if (size[i] && as_large[size[i]] == 1) groups[count++] = i;
-    for (uint32_t node = 0; node < node_count; node++)
+    for (uint32_t node = 0; node < node_count && still_going(call->cx, node); node++)
         if (as_large[size[group[node]]] > 1) nodes[tied++] = node;
-    if (!source_sort_by_address(call->source, nodes, tied, grouping->structure->ids)) return NULL;
-    for (uint32_t i = 0; i < tied; i++) {
+    if (failed(call->cx) ||
+        !source_sort_by_address(call->source, nodes, tied, grouping->structure->ids))
+        return NULL;
+    for (uint32_t i = 0; i < tied && still_going(call->cx, i); i++) {
         if (!seen[group[nodes[i]]]) groups[count++] = group[nodes[i]];
         seen[group[nodes[i]]] = true;
     }
@@ -53,14 +56,17 @@ static void result_by_group(Call *call, const char *column, const Grouping *grou
     uint32_t count = grouping->structure->graph.node_count;
     uint32_t *cells = NEW(call->cx, uint32_t, count);
     if (!values || !cells) return;
-    for (uint32_t node = 0; node < count; node++) cells[node] = values[grouping->group[node]];
-    result_ids(call, column, cells);
+    if (copy_in_ranges(call->cx, cells, grouping->group, count * sizeof *cells) &&
+        look_up_all(call->cx, cells, count, values))
+        result_ids(call, column, cells);
 }
 
 static void list_members(Call *call, const char *column, Grouping grouping) {
     if (!(grouping.size = NEW_ZEROED(call->cx, uint32_t, grouping.count))) return;
-    for (uint32_t node = 0; node < grouping.structure->graph.node_count; node++)
+    for (uint32_t node = 0;
+         node < grouping.structure->graph.node_count && still_going(call->cx, node); node++)
         grouping.size[grouping.group[node]]++;
+    if (failed(call->cx)) return;
     result_nodes(call, grouping.structure);
     if (result_wants(call, column))
         result_by_group(call, column, &grouping, rank_groups(call, &grouping));

@@ -1,6 +1,8 @@
 /* A ledger has many addresses and a query reads few, so most cells are worked out when read. */
 #include "api/steady_rows.h"
 
+#include "graph/ranges.h"
+
 #include <math.h>
 
 const Column STEADY_COLUMNS[] = {
@@ -119,7 +121,7 @@ static bool list_addresses(Context *cx, Rows *rows) {
     double *probabilities = rows->probabilities = NEW(cx, double, address_count);
     if (!addresses || !probabilities) return false;
     double outside = 0, squares = 0;
-    for (uint32_t address = 0; address < address_count; address++) {
+    for (uint32_t address = 0; address < address_count && still_going(cx, address); address++) {
         if (!steady_reaches(steady, address)) continue;
         double probability = steady_probability(steady, address);
         if (flow->keeps_exits && !flow->inside[address]) {
@@ -136,7 +138,7 @@ static bool list_addresses(Context *cx, Rows *rows) {
     }
     rows->count = count;
     rows->length = sqrt(squares + outside * outside);
-    return true;
+    return !failed(cx);
 }
 
 static const char *censored_note(Context *cx, const Rows *rows) {

@@ -215,7 +215,7 @@ static bool solve_classes(Context *cx, Solver *solver) {
 static bool extract_senders(Context *cx, const Chain *whole, uint32_t *numbers, Solver *solver) {
     const Digraph *graph = &whole->graph;
     uint32_t count = 0, end = 0;
-    for (uint32_t state = 0; state < graph->node_count; state++) {
+    for (uint32_t state = 0; state < graph->node_count && still_going(cx, state); state++) {
         uint32_t sends = solver->drainage ? solver->drainage[state] == STATE_HOLDS
                                           : out_degree(graph, state) > 0;
         numbers[state] = count | (sends - 1);
@@ -226,8 +226,9 @@ static bool extract_senders(Context *cx, const Chain *whole, uint32_t *numbers, 
     double *weights = NEW(cx, double, graph->edge_count);
     solver->exits = NEW(cx, double, count);
     if (failed(cx)) return false;
-    for (uint32_t state = 0; state < graph->node_count; state++)
+    for (uint32_t state = 0; state < graph->node_count && still_going(cx, state); state++)
         names[MIN(numbers[state], count)] = state;
+    if (failed(cx)) return false;
     for (uint32_t sender = 0; sender < count && still_going(cx, sender); sender++) {
         double exit = 0;
         first[sender] = end;
@@ -343,7 +344,7 @@ bool long_run(Context *cx, const Chain *chain, const Start *start, LongRun *run)
     for (uint32_t sender = 0; sender < count; sender++)
         inner.mass[sender] = run->mass[solver.names[sender]];
     if (!find_classes(cx, &solver, start, numbers) || !solve_classes(cx, &solver)) return false;
-    return_to_whole(&solver, chain, start, run);
+    if (keep_going(cx)) return_to_whole(&solver, chain, start, run);
     context_free(scratch);
-    return true;
+    return keep_going(cx);
 }

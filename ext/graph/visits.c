@@ -153,10 +153,11 @@ static bool number_rows(Folded *folded, Inbox *inboxes, Digraph *senders) {
     if (!rows || !first) return false;
     for (uint32_t node = 0; node < count; node++) next_row[MIN(inboxes[node].next, LONG_ROW) + 1]++;
     for (int length = 0; length < LONG_ROW; length++) next_row[length + 1] += next_row[length];
-    for (uint32_t node = 0; node < count; node++) {
+    for (uint32_t node = 0; node < count && still_going(folded->cx, node); node++) {
         rows[node] = next_row[MIN(inboxes[node].next, LONG_ROW)]++;
         first[rows[node] + 1] = inboxes[node].next;
     }
+    if (failed(folded->cx)) return false;
     first[0] = 0;
     for (uint32_t row = 0; row < count; row++) first[row + 1] += first[row];
     for (uint32_t node = 0; node < count; node++) inboxes[node] = (Inbox){first[rows[node]], NO_ID};
