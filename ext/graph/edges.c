@@ -337,7 +337,8 @@ static void write_edges(void *arg, size_t task, int worker) {
     int bits = summer->heap_bits;
     unsigned weighed = summer->parts / EDGE_WEIGHTS(1);
     uint32_t edge = 0, previous = NO_ID;
-    for (const Page *page = pages_close(&summer->heaps[task].pairs); page; page = page->next) {
+    for (const Page *page = pages_close(&summer->heaps[task].pairs); page && keep_going(summer->cx);
+         page = page->next) {
         const char *next = page->next ? (const char *)page->next : (const char *)page;
         for (size_t word = 0, end = page->size; word < end; word += layout.size) {
             __builtin_prefetch(next + word * sizeof *page->words);

@@ -88,13 +88,15 @@ static uint32_t *find_hosts(Context *cx, const Digraph *graph, const uint32_t *t
     return host;
 }
 
-static uint32_t number_hosts(const uint32_t *host, uint32_t node_count, uint32_t *number) {
+static uint32_t number_hosts(Context *cx, const uint32_t *host, uint32_t node_count,
+                             uint32_t *number) {
     uint32_t count = 0;
-    for (uint32_t node = 0; node < node_count; node++) {
+    for (uint32_t node = 0; node < node_count && still_going(cx, node); node++) {
         number[node] = count;
         count += host[node] == SEVERAL;
     }
-    for (uint32_t node = 0; node < node_count; node++)
+    if (failed(cx)) return 0;
+    for (uint32_t node = 0; node < node_count && still_going(cx, node); node++)
         number[node] = number[host[node] == SEVERAL ? node : host[node]];
     return count;
 }
@@ -183,11 +185,11 @@ uint32_t *network_build(Context *cx, const Digraph *graph, const double *weights
         crossings.from ? find_hosts(draft.cx, graph, crossings.from, fold_leaves) : NULL;
     uint32_t *number = NEW(cx, uint32_t, graph->node_count);
     if (!host || !keep_going(cx)) return NULL;
-    uint32_t count = number_hosts(host, graph->node_count, number);
+    uint32_t count = number_hosts(cx, host, graph->node_count, number);
     *network = (Network){{count, .first = NEW(cx, uint32_t, count + 1)},
                          .strength = zeroed_in_ranges(cx, count, sizeof(double))};
     if (!keep_going(cx)) return NULL;
-    for (uint32_t node = 0; !weights && node < graph->node_count; node++)
+    for (uint32_t node = 0; !weights && node < graph->node_count && still_going(cx, node); node++)
         network->strength[number[node]] += 2 * (host[node] != SEVERAL);
     bool done = list_crossings(draft.cx, graph, weights, number, network->strength, &crossings) &&
                 list_both_ways(cx, crossings, &draft) &&

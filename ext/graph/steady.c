@@ -48,8 +48,10 @@ ClosedClass *steady_classes(const Steady *steady) {
     if (!closed || !counted_in) return NULL;
     for (uint32_t number = 0; number < classes->count; number++) {
         if (!steady->run.period[number]) continue;
+        if (!keep_going(source->cx)) return NULL;
         ClosedClass class = {0};
         for (uint32_t at = classes->first[number]; at < classes->first[number + 1]; at++) {
+            if (!still_going(source->cx, at)) return NULL;
             uint32_t state = classes->members[at];
             uint32_t address = steady->pairs ? steady->pairs->address_of[state] : state;
             class.probability += steady->run.mass[state];
