@@ -38,13 +38,16 @@ static int compare_addresses(void *arg, uint32_t a, uint32_t b) {
 /* The first eight bytes, or the first eight characters if any address is not hexadecimal. */
 static void make_prefixes(const Order *order, const uint32_t *items, size_t count,
                           uint64_t *prefixes) {
+    enum { ADDRESSES_PER_POLL = 1 << 14 };
     size_t hexadecimal = 0;
     for (; hexadecimal < count; hexadecimal++) {
+        if (hexadecimal % ADDRESSES_PER_POLL == 0 && !keep_going(order->source->cx)) return;
         Key key = address_of(order, items[hexadecimal]);
         if (key.size != ADDRESS_WIDTH) break;
         memcpy(&prefixes[hexadecimal], key.bytes, sizeof *prefixes);
     }
     for (size_t i = 0; hexadecimal < count && i < count; i++) {
+        if (i % ADDRESSES_PER_POLL == 0 && !keep_going(order->source->cx)) return;
         char text[KEY_BUFFER_SIZE];
         size_t size = key_format(address_of(order, items[i]), ADDRESS_WIDTH, text);
         prefixes[i] = 0;
@@ -61,7 +64,7 @@ bool source_sort_by_address(Source *source, uint32_t *items, size_t count, const
     uint64_t *prefixes = NEW(cx, uint64_t, count);
     if (!prefixes) return false;
     make_prefixes(&order, items, count, prefixes);
-    bool sorted = sort_items(cx, prefixes, items, count);
+    bool sorted = !failed(cx) && sort_items(cx, prefixes, items, count);
     for (size_t start = 0, end; sorted && start < count; start = end) {
         for (end = start + 1; end < count && prefixes[end] == prefixes[start];) end++;
         if (end - start > 1)
