@@ -1,10 +1,7 @@
 # `tclsh layers.tcl ext` fails if a file includes one of a later layer, so that data flows one way.
-set LAYERS {base read ledger source {measure graph} learn report api hosts}
+set LAYERS {base read ledger source graph measure learn report api hosts}
 
-foreach layer $LAYERS {
-    lappend allowed {*}$layer
-    foreach folder $layer { set may_include($folder) $allowed }
-}
+foreach folder $LAYERS { set may_include($folder) [lappend allowed $folder] }
 
 set faults 0
 foreach path [lsort [glob -directory [lindex $argv 0] */*.\[ch\]]] {

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/sql.h"
 #include "base/timestamp.h"
-#include "measure/windows.h"
+#include "source/windows.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/result.h"
-#include "measure/windows.h"
+#include "source/windows.h"
 
 // clang-format off
 #define WINDOW_COLUMNS                                                                             \

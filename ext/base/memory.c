@@ -166,7 +166,8 @@ void memory_free_all(Context *cx) {
 
 size_t context_bytes(const Context *cx) {
     const Root *root = cx->root;
-    size_t bytes = !cx->parent && root->pool ? MIN(root->middling_bytes, POOL_SIZE) : 0;
+    size_t bytes =
+        !cx->parent && root->pool ? (size_t)MIN((int64_t)root->middling_bytes, POOL_SIZE) : 0;
     for (const Block *block = cx->blocks; block; block = block->next)
         bytes += sqlite3_msize(block->allocation);
     for (const Context *child = cx->first_child; child; child = child->next_sibling)

@@ -5,7 +5,7 @@
 /* A most-significant-digit radix sort. Each pass spreads a range over buckets by the highest bits
  * in which its keys differ, so skewed keys and long runs of equal ones cost little. Once a range
  * fits in the cache it gets a bucket for every key or two, and an insertion sort finishes it. */
-enum { SMALL_RANGE = 24, CACHED_BITS = 14, SPREAD_BITS = 11 };
+enum { SMALL_RANGE = 24, CACHED_BITS = 14, SPREAD_BITS = 11, LONG_RANGE = 1 << 20 };
 
 typedef struct {
     uint64_t *keys;
@@ -81,7 +81,8 @@ static void copy_run(Run from, Run to, size_t count) {
 
 /* Sorts the keys in `from`, with `spare` as scratch, into `to`, which may be one of those two. A
  * range too long for the cache has its buckets sorted through `cached`, which is used again. */
-static void sort_range(Run from, Run spare, Run to, size_t count, uint32_t *ends, Run cached) {
+static void sort_range(Context *cx, Run from, Run spare, Run to, size_t count, uint32_t *ends,
+                       Run cached) {
     uint64_t lowest, range = key_range(from.keys, count, &lowest);
     if (!range) {
         copy_run(from, to, count);
@@ -110,9 +111,10 @@ static void sort_range(Run from, Run spare, Run to, size_t count, uint32_t *ends
     for (size_t bucket = 0, start = 0; largest > SMALL_RANGE && bucket < buckets; bucket++) {
         size_t end = ends[bucket];
         if (end - start > SMALL_RANGE) {
+            if (count > LONG_RANGE && !keep_going(cx)) return;
             insertion_sort(run_from(spare, done), run_from(to, done), start - done);
             bool fits = count >> CACHED_BITS && !((end - start) >> CACHED_BITS);
-            sort_range(run_from(spare, start), fits ? cached : run_from(from, start),
+            sort_range(cx, run_from(spare, start), fits ? cached : run_from(from, start),
                        run_from(to, start), end - start, ends + buckets, cached);
             done = end;
         }
@@ -133,11 +135,11 @@ bool sort_items(Context *cx, uint64_t *keys, uint32_t *items, size_t count) {
     size_t room = count + (count >> CACHED_BITS ? 1 << CACHED_BITS : 0);
     Run spare = {NEW(cx, uint64_t, room), items ? NEW(cx, uint32_t, room) : NULL};
     bool allocated = ends && spare.keys && (!items || spare.items);
-    if (allocated) sort_range(run, spare, run, count, ends, run_from(spare, count));
+    if (allocated) sort_range(cx, run, spare, run, count, ends, run_from(spare, count));
     memory_free(ends);
     memory_free(spare.keys);
     memory_free(spare.items);
-    return allocated;
+    return !failed(cx);
 }
 
 bool sort_keys(Context *cx, uint64_t *keys, size_t count) {

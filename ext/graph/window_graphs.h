@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/structure.h"
-#include "measure/flows.h"
+#include "source/flows.h"
 
 /* The same transfers twice: with their values, and with the numbers that they stand for. Either
  * may have no pages. Without `counts`, each row is one transfer. */

@@ -4,7 +4,7 @@
 #include "graph/structure.h"
 #include "learn/procrustes.h"
 #include "learn/representation.h"
-#include "measure/windows.h"
+#include "source/windows.h"
 
 enum { FEWEST_WINDOW_NODES = 50, FEWEST_ANCHORS = 50, LARGEST_OUTLIER = 100000 };
 

@@ -1,8 +1,8 @@
 /* What each address did. */
 #pragma once
 
-#include "measure/flows.h"
 #include "source/balances.h"
+#include "source/flows.h"
 
 /* What to find besides `transfers`. */
 enum {

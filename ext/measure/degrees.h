@@ -1,7 +1,7 @@
 /* How many addresses have each degree, window by window. */
 #pragma once
 
-#include "measure/flows.h"
+#include "source/flows.h"
 
 typedef struct {
     int64_t degree, addresses;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cpu.h"
-#include "measure/flows.h"
+#include "source/flows.h"
 #include "source/tally.h"
 
 typedef struct {

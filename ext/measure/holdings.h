@@ -1,14 +1,8 @@
 /* From exact amounts by address to participants, and the figures of their concentration. */
 #pragma once
 
+#include "source/flows.h"
 #include "source/labels.h"
-
-/* Balances, or one window's flows. Amounts may be zero. */
-typedef struct {
-    size_t count;
-    const uint32_t *ids; /* NULL: amount i is address i's */
-    const uint64_t *amounts;
-} Holdings;
 
 /* Also counts the amounts that are not zero, unless `positive` is NULL. */
 Sum holdings_total(const Holdings *holdings, int limbs, size_t *positive);

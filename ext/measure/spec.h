@@ -1,7 +1,7 @@
 /* The choices that make a specification, and their words. */
 #pragma once
 
-#include "measure/flows.h"
+#include "measure/holdings.h"
 
 typedef enum { LAYER_BALANCE, LAYER_FLOW } Layer;
 

@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "measure/holdings.h"
-#include "measure/windows.h"
+#include "source/windows.h"
 
 typedef enum { FLOW_OUT, FLOW_IN } Direction;
 
@@ -28,6 +27,13 @@ bool flows_begin(Context *cx, const Windows *windows, int limbs, Flows *flows);
 /* Files the listed rows of a batch. */
 void flows_add(Flows *flows, const Transfers *batch, const uint16_t *rows, size_t count);
 size_t flows_rows(const Flows *flows, size_t window);
+
+/* Balances, or one window's flows. Amounts may be zero. */
+typedef struct {
+    size_t count;
+    const uint32_t *ids; /* NULL: amount i is address i's */
+    const uint64_t *amounts;
+} Holdings;
 
 /* One thread's room for summing windows. Start it as `{cx, address_count}`. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "measure/flows.h"
+#include "source/flows.h"
 
 #include "base/cpu.h"
 #include "base/sort.h"

@@ -1,4 +1,4 @@
-#include "measure/windows.h"
+#include "source/windows.h"
 
 #include "base/decimal.h"
 #include "base/text.h"
