@@ -145,9 +145,13 @@ test-portable: $(TEST_TOOLS)
 
 ARM := $(CURDIR)/build/aarch64/root
 ARM_LIB := $(ARM)/usr/lib/aarch64-linux-gnu
+# These load the library into programs of this machine, such as its sqlite3 shell.
+NATIVE_SUITES := concurrent contract docs durability faults_% forged loading
+ARM_SUITES := $(filter-out $(NATIVE_SUITES),$(basename $(notdir $(wildcard test/*.test))))
 test-aarch64: $(TEST_TOOLS)
 	@test/slow/aarch64-root.sh $(ARM)
-	@$(MAKE) $(call variant,aarch64) CC=aarch64-linux-gnu-gcc CFLAGS='-O2 -Werror' \
+	@$(MAKE) $(call variant,aarch64) SUITES='$(ARM_SUITES)' \
+	    CC=aarch64-linux-gnu-gcc CFLAGS='-O2 -Werror' \
 	    CPPFLAGS='-idirafter $(ARM)/usr/include' LDFLAGS='-L$(ARM)/lib/aarch64-linux-gnu -L$(ARM_LIB)' \
 	    LAPACK='$(ARM_LIB)/lapack/liblapack.a $(ARM_LIB)/blas/libblas.a' \
 	    TEST_ENVIRONMENT='TEST_TCLSH="qemu-aarch64 -L $(ARM) $(ARM)/usr/bin/tclsh8.6"'
