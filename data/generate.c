@@ -7,8 +7,9 @@
 
 enum { MAX_SCALE = 1000 };
 
-static const char USAGE[] = "usage: generate [--shape link|uni|busy|sample] [--scale N] [--seed N]\n"
-                            "                [--bigquery] [--stdout] DIRECTORY\n";
+static const char USAGE[] =
+    "usage: generate [--shape link|uni|busy|sample] [--scale N] [--seed N]\n"
+    "                [--bigquery] [--stdout] DIRECTORY\n";
 
 static const Shape SHAPES[] = {
     {.name = "link",
