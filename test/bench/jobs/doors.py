@@ -4,7 +4,7 @@ reports the function that is furthest from each door's floor."""
 
 import math
 import os
-import re
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -117,6 +117,8 @@ def sweep(bench, ledger, examples):
     for door, limit in LIMITS.items():
         distances = {name: row[1][door] for name, row in rows.items() if door in row[1]}
         if distances:
+            middle = statistics.median(distances.values())
+            bench.at_most(f"{ledger.name}, {door}: the median", middle, limit, "x")
             worst = max(distances, key=distances.get)
             bench.at_most(f"{ledger.name}, {door}: {worst}", distances[worst], limit, "x")
     return {name: row[0] for name, row in rows.items()}
