@@ -63,7 +63,7 @@ bool ledger_verify(Store *store) {
     if (!dictionary || !check_addresses(&check, dictionary) ||
         !dictionary_verify_filters(dictionary) ||
         !chunks_read_transfers(store, store->cx, &chunks) || !check_chunks(&check, &chunks) ||
-        !pending_check_start(store) || !contents_read(store, dictionary, &contents))
+        !pending_check_ends(store) || !contents_read(store, dictionary, &contents))
         return false;
     const Snapshot *snapshots = snapshots_read(store);
     for (int64_t i = 0; snapshots && i < store->state.snapshots; i++) {

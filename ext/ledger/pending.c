@@ -3,7 +3,7 @@
 #include "ledger/chunk.h"
 
 /* A stored row: this, then the sender's, recipient's and hash's keys. A deletion is empty, and so
- * is the first row of the tail, which is there so that SQLite numbers the next one. */
+ * is the first row of the tail, from which the next one takes its number. */
 typedef struct {
     Amount value;
     int64_t time, block, log_index;
@@ -30,7 +30,8 @@ static size_t encode(const Transfer *transfer, uint8_t buffer[RECORD_BUFFER_SIZE
 
 int64_t pending_insert(Store *store, const Transfer *transfer) {
     uint8_t buffer[RECORD_BUFFER_SIZE];
-    return store_append(store, buffer, encode(transfer, buffer));
+    int64_t rowid = store_last_rowid(store) + 1;
+    return store_put(store, SHADOW_TAIL, rowid, buffer, encode(transfer, buffer)) ? rowid : 0;
 }
 
 bool pending_replace(Store *store, int64_t rowid, const Transfer *transfer) {
@@ -106,6 +107,8 @@ bool pending_read(Store *store, int64_t first, int64_t last, Pending *pending) {
     *pending = (Pending){0};
     Reader reader = {store, pending, SHADOW_TAIL, .tail.last_rowid = before_tail};
     if (!store_each(store, SHADOW_TAIL, before_tail + 1, last, read_row, &reader)) return false;
+    if (reader.tail.last_rowid < MIN(last, store->state.committed_rowid))
+        return store_damaged(store, SHADOW_TAIL, reader.tail.last_rowid + 1, "is missing");
     reader.shadow = SHADOW_EDITS;
     if (!store_each(store, SHADOW_EDITS, MAX(first, 1), last, read_row, &reader)) return false;
     if (!pending->count)
@@ -122,11 +125,21 @@ static bool notice_row(void *found, int64_t id, const uint8_t *bytes, size_t siz
     return *(bool *)found = true;
 }
 
-bool pending_check_start(Store *store) {
-    int64_t start = store->state.sealed_rowid;
+bool pending_check_ends(Store *store) {
+    int64_t start = store->state.sealed_rowid, end = store->state.committed_rowid;
     bool found = false;
-    return store_each(store, SHADOW_TAIL, start, start, notice_row, &found) &&
-           (found || store_damaged(store, SHADOW_TAIL, start, "is missing"));
+    store_each(store, SHADOW_TAIL, start, start, notice_row, &found);
+    if (!found) return store_damaged(store, SHADOW_TAIL, start, "is missing");
+    if (store_last_rowid(store) < end) return store_damaged(store, SHADOW_TAIL, end, "is missing");
+    return !failed(store->cx);
+}
+
+bool pending_commit(Store *store) {
+    int64_t last = store_last_rowid(store);
+    if (last <= MAX(store->state.sealed_rowid, store->state.committed_rowid))
+        return !failed(store->cx);
+    store->state.committed_rowid = last;
+    return store_save_state(store);
 }
 
 bool pending_is_ripe(Store *store) {

@@ -23,8 +23,10 @@ typedef struct {
 
 /* Reads those with rowids in a range into the memory of the store. */
 bool pending_read(Store *store, int64_t first, int64_t last, Pending *pending);
-/* Fails unless the tail starts where the chunks end. */
-bool pending_check_start(Store *store);
+/* Fails unless the tail runs from the end of the chunks to the last committed row. */
+bool pending_check_ends(Store *store);
+/* Records how far the tail reaches, so that the loss of its last rows would be noticed. */
+bool pending_commit(Store *store);
 /* Whether there are edits, or enough inserted rows to fill a chunk. */
 bool pending_is_ripe(Store *store);
 /* Empties both tables, once their rows are in chunks up to the state's sealed_rowid. */

@@ -121,9 +121,9 @@ bool store_save_state(Store *store) {
     return store_put_copy(store, SHADOW_STATE, 0, &store->state, sizeof store->state);
 }
 
-/* The seed ties a BLOB to its place. A row of the tail learns its id only once it is written. */
+/* The seed ties a BLOB to its place. */
 static uint64_t row_checksum(Shadow shadow, int64_t id, const void *bytes, size_t size) {
-    return checksum(bytes, size, (shadow == SHADOW_TAIL ? 0 : (uint64_t)id) * 16 + shadow);
+    return checksum(bytes, size, (uint64_t)id * 16 + shadow);
 }
 
 static sqlite3_stmt *statement(Store *store, sqlite3_stmt **cache, Shadow shadow, const char *sql) {
@@ -189,14 +189,26 @@ void *store_get_all(Store *store, Shadow shadow, int64_t count, size_t size) {
     return all.items ? all.items : memory_new(store->cx, 0, size);
 }
 
-/* An id of NO_NUMBER takes the next one. */
+int64_t store_last_rowid(Store *store) {
+    if (!store->last_rowid)
+        store->last_rowid =
+            sql_prepare_plain(store->cx, store->db, "SELECT max(id) FROM \"%w\".\"%w_tail\"",
+                              store->schema, store->name);
+    if (!sql_next(store->cx, store->last_rowid)) return 0;
+    int64_t id = sqlite3_column_int64(store->last_rowid, 0);
+    sqlite3_reset(store->last_rowid);
+    if (!((uint64_t)id >> ROWID_BITS)) return id;
+    store_report_damage(store, SHADOW_TAIL, id, "is out of order");
+    return 0;
+}
+
 bool store_put(Store *store, Shadow shadow, int64_t id, void *bytes, size_t size) {
     sqlite3_stmt *insert = statement(store, store->insert, shadow,
                                      "REPLACE INTO \"%w\".\"%w_%s\"(id, data) VALUES (?1, ?2)");
     if (!insert) return false;
     uint64_t sum = row_checksum(shadow, id, bytes, size);
     memcpy((uint8_t *)bytes + size, &sum, CHECKSUM_SIZE);
-    sql_bind_number(insert, 1, id);
+    sqlite3_bind_int64(insert, 1, id);
     int code = sqlite3_bind_blob64(insert, 2, bytes, size + CHECKSUM_SIZE, SQLITE_STATIC);
     bool written = sql_check(store->cx, store->db, code) && sql_finish(store->cx, insert);
     sqlite3_bind_null(insert, 2);
@@ -209,11 +221,6 @@ bool store_put_copy(Store *store, Shadow shadow, int64_t id, const void *bytes, 
     bool written = copy && store_put(store, shadow, id, memcpy(copy, bytes, size), size);
     memory_free(copy);
     return written;
-}
-
-int64_t store_append(Store *store, void *bytes, size_t size) {
-    bool written = store_put(store, SHADOW_TAIL, NO_NUMBER, bytes, size);
-    return written ? sqlite3_last_insert_rowid(store->db) : 0;
 }
 
 bool store_erase(Store *store, Shadow shadow, int64_t first, int64_t last) {

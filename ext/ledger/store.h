@@ -30,6 +30,7 @@ typedef struct {
     int64_t addresses, snapshots, imports;
     int64_t filtered_rowid; /* rows up to it are in Bloom filters */
     uint64_t settings_hash;
+    int64_t committed_rowid; /* the tail reaches at least this far */
 } StoreState;
 
 typedef struct Store {
@@ -40,6 +41,7 @@ typedef struct Store {
     StoreState state;
     Writeback *writeback; /* NULL, or told of all that is written */
     sqlite3_stmt *meta;   /* left on its row, which holds the read transaction */
+    sqlite3_stmt *last_rowid;
     sqlite3_stmt *select[SHADOW_COUNT], *insert[SHADOW_COUNT], *erase[SHADOW_COUNT];
 } Store;
 
@@ -62,7 +64,7 @@ bool store_is_shadow(const char *suffix);
 Store *store_open(Context *cx, sqlite3 *db, const char *schema, const char *name);
 /* Lets go of that state, where a write transaction holds it anyway. */
 void store_release(Store *store);
-/* Reads nothing and holds no lock, so it may be kept: for store_put and store_append alone. */
+/* Reads nothing and holds no lock, so it may be kept: for store_put and store_last_rowid alone. */
 Store *store_attach(Context *cx, sqlite3 *db, const char *schema, const char *name);
 bool store_save_state(Store *store);
 
@@ -72,13 +74,13 @@ bool store_each(Store *store, Shadow shadow, int64_t first, int64_t last, StoreV
                 void *arg);
 /* Reads a whole table of `count` structures. */
 void *store_get_all(Store *store, Shadow shadow, int64_t count, size_t size);
+/* The id of the tail's last row. Check failed(cx). */
+int64_t store_last_rowid(Store *store);
 
 /* Adds or replaces a row. The CHECKSUM_SIZE bytes after `bytes` are overwritten. */
 bool store_put(Store *store, Shadow shadow, int64_t id, void *bytes, size_t size);
 /* The same for a small structure, which is left alone. */
 bool store_put_copy(Store *store, Shadow shadow, int64_t id, const void *bytes, size_t size);
-/* Adds a row at the end of the tail, and returns its id, or 0. */
-int64_t store_append(Store *store, void *bytes, size_t size);
 bool store_erase(Store *store, Shadow shadow, int64_t first, int64_t last);
 
 static inline bool is_time_or_none(int64_t stored) {

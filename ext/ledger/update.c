@@ -19,12 +19,14 @@ void table_forget(LedgerTable *table) {
     table->layout++;
 }
 
-static bool settle(LedgerTable *table, bool only_if_ripe) {
+static bool settle(LedgerTable *table, bool is_commit) {
     Context *scratch = context_child(table->cx);
     Store *store = table_open_store(table, scratch);
-    if (store && (!only_if_ripe || pending_is_ripe(store))) {
+    if (store && (!is_commit || pending_is_ripe(store))) {
         table_forget(table);
         ledger_settle(store);
+    } else if (store) {
+        pending_commit(store);
     }
     context_free(scratch);
     table->unsettled = 0;
@@ -44,7 +46,7 @@ int ledger_sync(sqlite3_vtab *base) {
 static bool check_format(LedgerTable *table) {
     Context *scratch = context_child(table->cx);
     Store *store = table_open_store(table, scratch);
-    bool readable = store && pending_check_start(store);
+    bool readable = store && pending_check_ends(store);
     context_free(scratch);
     return readable;
 }

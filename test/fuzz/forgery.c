@@ -8,7 +8,7 @@
 /* In the order of their checksums' seeds. */
 static const char *const SHADOWS[] = {"chunks", "columns",   "addresses", "filters", "tail",
                                       "edits",  "snapshots", "imports",   "state"};
-enum { CHUNKS = 0, TAIL = 4, EDITS = 5, STATE = 8, CHECKSUM_SIZE = 8, MOST_BYTES = 8192 };
+enum { CHUNKS = 0, EDITS = 5, STATE = 8, CHECKSUM_SIZE = 8, MOST_BYTES = 8192 };
 
 typedef struct {
     int shadow;
@@ -46,7 +46,7 @@ static void finish(sqlite3_stmt *statement) {
 
 static void write_row(sqlite3 *db, Row *row, bool forged) {
     if (forged && row->size >= CHECKSUM_SIZE) {
-        uint64_t seed = (row->shadow == TAIL ? 0 : (uint64_t)row->id) * 16 + row->shadow;
+        uint64_t seed = (uint64_t)row->id * 16 + row->shadow;
         uint64_t sum = XXH3_64bits_withSeed(row->bytes, row->size - CHECKSUM_SIZE, seed);
         memcpy(row->bytes + row->size - CHECKSUM_SIZE, &sum, sizeof sum);
     }
@@ -98,8 +98,8 @@ void shadow_edit(sqlite3 *db, const uint8_t edit[EDIT_SIZE], bool forged) {
     Row row = {.shadow = OFTEN[edit[0] % 16]};
     if (!read_row(db, edit[1] | edit[0] >> 4 << 8, &row)) return;
     int change = edit[2] % CHANGES;
-    /* An edit, or the tail's last row, that vanishes whole looks like one that was never made. */
-    if (change >= LOSE && !forged && (row.shadow == TAIL || row.shadow == EDITS)) change = FLIP;
+    /* An uncommitted edit that vanishes whole looks like one that was never made. */
+    if (change >= LOSE && !forged && row.shadow == EDITS) change = FLIP;
     if (change == LOSE || change == MOVE)
         finish(prepare(db, "DELETE FROM sample_%s WHERE id = ?1", &row, row.id));
     if (change == LOSE) return;
