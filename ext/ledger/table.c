@@ -97,15 +97,12 @@ static int rename_table(sqlite3_vtab *base, const char *to) {
     LedgerTable *table = (LedgerTable *)base;
     table_forget(table);
     Context *scratch = context_child(table->cx);
-    const Store *store = table_open_store(table, scratch);
+    /* This instance keeps the old name, for a rollback, so it cannot do this at the commit. */
+    const Store *store = table_commit(table, scratch);
     if (store && label_table_rename_ledger(scratch, table->db, store->schema,
                                            store->settings.labels, store->name, to))
         store_rename(scratch, table->db, store->schema, store->name, to);
     context_free(scratch);
-    if (!failed(table->cx)) { /* this instance still sees the transaction to its end */
-        Store *writer = store_attach(table->cx, table->db, table->writer->schema, to);
-        if (writer) table->writer = writer;
-    }
     return table_report(table, table->cx);
 }
 

@@ -67,6 +67,8 @@ int ledger_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
 /* update.c */
 int ledger_update(sqlite3_vtab *table, int count, sqlite3_value **values, sqlite3_int64 *rowid);
 int ledger_sync(sqlite3_vtab *table);
+/* Leaves the ledger as a commit must, and returns its store, or NULL. */
+Store *table_commit(LedgerTable *table, Context *cx);
 /* Drops what the table remembers of the ledger's contents. */
 void table_forget(LedgerTable *table);
 

@@ -19,26 +19,47 @@ void table_forget(LedgerTable *table) {
     table->layout++;
 }
 
-static bool settle(LedgerTable *table, bool is_commit) {
+static bool settle(LedgerTable *table) {
     Context *scratch = context_child(table->cx);
     Store *store = table_open_store(table, scratch);
-    if (store && (!is_commit || pending_is_ripe(store))) {
-        table_forget(table);
-        ledger_settle(store);
-    } else if (store) {
-        pending_commit(store);
-    }
+    table_forget(table);
+    if (store) ledger_settle(store);
     context_free(scratch);
     table->unsettled = 0;
     return !failed(table->cx);
 }
 
+Store *table_commit(LedgerTable *table, Context *cx) {
+    Store *store = table_open_store(table, cx);
+    if (!store) return NULL;
+    int64_t last_rowid = sqlite3_last_insert_rowid(table->db);
+    if (pending_is_ripe(store)) {
+        table_forget(table);
+        ledger_settle(store);
+    } else {
+        pending_commit(store);
+    }
+    sqlite3_set_last_insert_rowid(table->db, last_rowid);
+    return failed(cx) ? NULL : store;
+}
+
+/* SQLite syncs every instance that the transaction wrote through, even if a later change to the
+ * schema has renamed or dropped its ledger, or a rollback has undone its creation. */
+static bool still_exists(const LedgerTable *table, Context *cx) {
+    sqlite3_stmt *lookup = sql_prepare(cx, table->db,
+                                       "SELECT 1 FROM \"%w\".sqlite_master WHERE name = %Q COLLATE "
+                                       "NOCASE AND sql LIKE 'CREATE VIRTUAL%%USING%%ledger%%'",
+                                       table->writer->schema, table->writer->name);
+    return sql_next(cx, lookup) && sql_finish(cx, lookup);
+}
+
 int ledger_sync(sqlite3_vtab *base) {
     LedgerTable *table = (LedgerTable *)base;
     if (!table->unsettled) return SQLITE_OK;
-    int64_t last_rowid = sqlite3_last_insert_rowid(table->db);
-    settle(table, true);
-    sqlite3_set_last_insert_rowid(table->db, last_rowid);
+    Context *scratch = context_child(table->cx);
+    if (scratch && still_exists(table, scratch)) table_commit(table, scratch);
+    context_free(scratch);
+    table->unsettled = 0;
     return table_report(table, table->cx);
 }
 
@@ -94,7 +115,7 @@ int ledger_update(sqlite3_vtab *base, int count, sqlite3_value **values, sqlite3
         *rowid = last_rowid;
     } else {
         /* Settling comes first: a failure in it must not leave this row behind. */
-        written = (table->unsettled < ROWS_BEFORE_SETTLING || settle(table, false)) &&
+        written = (table->unsettled < ROWS_BEFORE_SETTLING || settle(table)) &&
                   (table->unsettled || check_format(table)) &&
                   write_row(table, count, values, rowid);
         table->unsettled += written;
