@@ -59,8 +59,13 @@ def add_command(
     add("database", type=name, help="the SQLite file, made if missing")
     add("ledger", type=name, help="the ledger's name, made if missing")
     add("--url", default=os.environ.get("CHAINCONC_URL"), help="default: $CHAINCONC_URL")
-    add("--from-block", type=whole(0), metavar="N", help="the first block")
-    add("--to-block", type=whole(0), metavar="N", help="the last block")
+    add(
+        "--from-block",
+        type=whole(0),
+        metavar="N",
+        help="the first block (0; a new native ledger needs it)",
+    )
+    add("--to-block", type=whole(0), metavar="N", help="the last block (the confirmed head)")
     add(
         "--confirmations", type=whole(0), default=64, metavar="N", help="blocks to stay behind (64)"
     )
@@ -98,7 +103,11 @@ def parse_arguments() -> argparse.Namespace:
     add("--token", type=address, help="a contract's address (the chain's coin)")
     add("--max-wallets", type=whole(1, 10**9), default=1000, metavar="N", help="to admit (1,000)")
     add(
-        "--max-depth", type=whole(0, 10**9), default=10**9, metavar="N", help="hops from a seed"
+        "--max-depth",
+        type=whole(0, 10**9),
+        default=10**9,
+        metavar="N",
+        help="hops from a seed (no limit)",
     )
     add("--stop-at", nargs="+", default=[], metavar="WALLETS", help="not to fetch; given as seeds")
     add("--no-internal", action="store_true", help="leave out the coin that contracts send")

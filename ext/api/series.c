@@ -129,7 +129,7 @@ static const Column COLUMNS[] = {
      "flow: the Gini of the others' betweenness; NULL if they are 1% or fewer"},
     {"is_outlier", COLUMN_INTEGER, "flow: 1 if nodes is over three times its median"},
     {"top_k_retention", COLUMN_REAL,
-     "flow: the share of the 50 largest that were among them in the window before"},
+     "flow: the share of the 50 largest that were among them in the last window with volume"},
     {"retention_contaminated", COLUMN_INTEGER,
      "flow: 1 in the first window, an outlier and the one after it"},
     {"clean_retention", COLUMN_REAL, "flow: top_k_retention where it is not contaminated"},
