@@ -21,6 +21,8 @@ static const char *cohort_note(const Study *study, size_t index, const Cohort *c
     Text notes = {.cx = study->source->cx};
     if (cohort->holders && cohort->nakamoto == NO_NUMBER)
         text_add(&notes, "all of them together fall short of the quorum");
+    if (cohort->eligible != NO_NUMBER && cohort->inactive == NO_NUMBER)
+        text_add_note(&notes, "there are no transfers to tell who is inactive; import them");
     text_add_note(&notes, outcome_note(study, index, study->balances, cohort->holders > 0,
                                        source_note(study->source)));
     return notes.chars;

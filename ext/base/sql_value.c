@@ -47,6 +47,9 @@ bool value_time(SqlValue value, int64_t *time) {
     *time = NO_NUMBER;
     size_t size = (size_t)value.size;
     text_trim(&value.bytes, &size);
+    int64_t number;
+    if (size > 4 && char_is_digit(value.bytes[4]) && integer_parse(value.bytes, size, &number))
+        return time_from_number(number, time);
     return !size || time_parse(value.bytes, size, time);
 }
 

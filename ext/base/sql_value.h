@@ -36,6 +36,7 @@ const char *value_text(SqlValue value, char buffer[REAL_TEXT_SIZE], size_t *size
 bool value_key(SqlValue value, uint32_t width, uint8_t buffer[KEY_BUFFER_SIZE], Key *key);
 /* NULL and blank text are NO_NUMBER. */
 bool value_integer(SqlValue value, int64_t *number);
+/* Likewise. A whole number is a Unix time, even if it looks like a date. */
 bool value_time(SqlValue value, int64_t *time);
 /* NULL is 1. */
 bool value_transfer_count(SqlValue value, int64_t *count);

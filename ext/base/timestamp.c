@@ -126,14 +126,28 @@ bool time_from_days(double days, int64_t *time) {
     return true;
 }
 
-static bool parse_unix_time(const char *text, size_t size, int64_t *time) {
+bool time_from_digits(double number, int64_t *time) {
+    int64_t scale = number < 1e8 ? 1000000 : number < 1e12 ? 100 : 1;
+    if (!(number * (double)scale >= 19900101e6 && number * (double)scale < 21000101e6))
+        return false;
+    int64_t digits = (int64_t)number * scale;
+    int day = (int)(digits / 1000000), clock = (int)(digits % 1000000);
+    int hour = clock / 10000, minute = clock / 100 % 100, second = clock % 100;
+    Date date = {day / 10000, day / 100 % 100, day % 100};
+    if (!date_is_valid(date) || hour > 23 || minute > 59 || second > 59) return false;
+    *time = days_from_date(date) * SECONDS_PER_DAY + (hour * 60 + minute) * 60 + second;
+    return true;
+}
+
+static bool parse_number(const char *text, size_t size, int64_t *time) {
     int64_t number;
     const char *point = memchr(text, '.', size);
     Decimal decimal;
     if (point && decimal_scan(text, size, &decimal) &&
         time_from_days(decimal_to_double(&decimal), time))
         return true;
-    if (integer_parse(text, size, &number)) return time_from_number(number, time);
+    if (integer_parse(text, size, &number))
+        return time_from_digits((double)number, time) || time_from_number(number, time);
     return point && decimal_scan(text, size, &decimal) && !decimal.negative &&
            decimal.exponent == -(text + size - point - 1) &&
            integer_parse(text, point - text, &number) && time_from_number(number, time);
@@ -169,7 +183,7 @@ bool time_parse(const char *text, size_t size, int64_t *time) {
     Scanner in = {text, text + size};
     Date date = {.month = 1, .day = 1};
     if (!take_number(&in, 4, 4, &date.year) || (size > 4 && text[4] != '-' && text[4] != '/'))
-        return parse_unix_time(text, size, time);
+        return parse_number(text, size, time);
     if (size > 4 && !(take(&in, text[4]) && take_number(&in, 1, 2, &date.month))) return false;
     if (in.at < in.end && !(take(&in, text[4]) && take_number(&in, 1, 2, &date.day))) return false;
     int64_t seconds;

@@ -66,8 +66,10 @@ static bool read_quantity(Context *cx, sqlite3_value *value, sqlite3_value *amou
 
 static bool read_time(Context *cx, sqlite3_value *text, sqlite3_value *number,
                       const RowBefore *before, int64_t *time) {
-    int64_t from_text, from_number;
-    if (!value_time(sql_value(text), &from_text))
+    int64_t from_text, from_number, digits;
+    bool lacks_dashes =
+        value_integer(sql_value(text), &digits) && time_from_digits((double)digits, &from_text);
+    if (!lacks_dashes && !value_time(sql_value(text), &from_text))
         return refuse(cx, "block_timestamp", text, NOT_A_TIME);
     if (!value_time(sql_value(number), &from_number))
         return refuse(cx, "unix_time", number, NOT_A_TIME);

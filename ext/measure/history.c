@@ -2,7 +2,7 @@
 
 #include "base/cpu.h"
 
-enum { CHANGED = 1, DEBTOR = 2 };
+enum { CHANGED = 1, DEBTOR = 2, DUST = 4 };
 
 static bool is_by_block(const History *history) {
     return history->windows->period.kind == PERIOD_BLOCKS;
@@ -197,17 +197,28 @@ static void update_debtors(History *history) {
         if (is_in_debt(tally, id))
             history->debtors[count++] = id;
         else
-            flags[id] = 0;
+            flags[id] &= ~DEBTOR;
     }
     for (uint32_t i = 0; i < history->changed_count; i++) {
         uint32_t id = history->changed[i];
         history_prefetch(history, i);
         flags[id] &= ~CHANGED;
-        if (flags[id] || !is_in_debt(tally, id) || tally_is_mint(tally, id)) continue;
-        flags[id] = DEBTOR;
+        if (flags[id] & DEBTOR || !is_in_debt(tally, id) || tally_is_mint(tally, id)) continue;
+        flags[id] |= DEBTOR;
         history->debtors[count++] = id;
     }
     history->debtor_count = count;
+}
+
+static void count_dust(History *history) {
+    Tally *tally = &history->tally;
+    for (uint32_t i = 0; tally->doubt && i < history->changed_count; i++) {
+        uint32_t id = history->changed[i];
+        bool was = history->flags[id] & DUST, is = tally_is_dust(tally, id);
+        history->dust += is - was;
+        if (is != was) history->flags[id] ^= DUST;
+    }
+    tally->dust = tally->doubt ? history->dust : 0;
 }
 
 bool history_advance(History *history) {
@@ -221,6 +232,7 @@ bool history_advance(History *history) {
     else if (!begin_run(history, window))
         return false;
     update_debtors(history);
+    count_dust(history);
     history->balances = tally_conclude(&history->tally, history->debtors, history->debtor_count);
     return keep_going(history->source->cx);
 }

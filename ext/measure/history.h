@@ -18,7 +18,7 @@ typedef struct {
     const SnapshotChoice *choices;
     size_t next;
     uint8_t *flags; /* by id */
-    uint32_t *debtors, debtor_count;
+    uint32_t *debtors, debtor_count, dust;
 
     /* For the run of windows that share a snapshot. */
     Context *run;

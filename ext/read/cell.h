@@ -60,6 +60,15 @@ static inline bool cell_is_failure(Cell status) {
            !cell_is(status, "error(1)|error in internal*");
 }
 
+static inline bool cell_is_nft(Cell standard) {
+    return standard.size && cell_is(standard, "erc721|erc-721|erc1155|erc-1155|nft|specialnft");
+}
+
+/* Such a call shows its caller's value, but does not move it. */
+static inline bool cell_moves_nothing(Cell call_type) {
+    return call_type.size && cell_is(call_type, "delegate*|static*|callcode|call_code");
+}
+
 static inline bool cell_starts_hex(Cell cell) {
     return cell.size >= 2 && (cell.text[0] == '0' || cell.text[0] == '\\') &&
            (cell.text[1] | 32) == 'x';

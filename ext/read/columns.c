@@ -2,6 +2,38 @@
 
 #include "read/mapping.h"
 
+#define LEAVE_OUT "; use a view without such rows, or import the file into a ledger"
+#define OTHER_TOKEN                                                                                \
+    "is not that of the rows before it, and tokens are never added together; use a view of one "   \
+    "token"
+
+/* What an import skips or refuses. */
+static const struct {
+    Field field;
+    bool (*rules_out)(Cell cell);
+    const char *problem;
+} GUARDS[MOST_GUARDS] = {
+    {FIELD_TOKEN, NULL, OTHER_TOKEN},
+    {FIELD_SYMBOL, NULL, OTHER_TOKEN},
+    {FIELD_CHAIN, NULL, OTHER_TOKEN},
+    {FIELD_FAILED, cell_is_true, "marks a failed transfer" LEAVE_OUT},
+    {FIELD_STATUS, cell_is_failure, "marks a failed transfer" LEAVE_OUT},
+    {FIELD_OUTER_STATUS, cell_is_failure, "marks a failed transfer" LEAVE_OUT},
+    {FIELD_REMOVED, cell_is_true, "marks a log that a reorganisation undid" LEAVE_OUT},
+    {FIELD_STANDARD, cell_is_nft, "marks an NFT, which has no amount" LEAVE_OUT},
+    {FIELD_TOKEN_ID, NULL, OTHER_TOKEN},
+    {FIELD_CALL_TYPE, cell_moves_nothing, "marks a call that moves nothing" LEAVE_OUT},
+    {FIELD_TRACE_TYPE, cell_moves_nothing, "marks a call that moves nothing" LEAVE_OUT},
+};
+
+/* A symbol may change under one address, and NFTs without values can still be counted. */
+static bool needs_guard(const Mapping *mapping, Field field) {
+    if (!mapping_has(mapping, field)) return false;
+    if (field == FIELD_SYMBOL) return !mapping_has(mapping, FIELD_TOKEN);
+    return (field != FIELD_STANDARD && field != FIELD_TOKEN_ID) ||
+           mapping_has(mapping, FIELD_VALUE);
+}
+
 bool match_transfer_columns(Context *cx, const char *table, const char *const *names, int count,
                             TransferColumns *columns) {
     Header header;
@@ -32,10 +64,13 @@ bool match_transfer_columns(Context *cx, const char *table, const char *const *n
         .block = at[FIELD_BLOCK],
         .log_index = at[FIELD_LOG_INDEX],
         .count = at[FIELD_TRANSFER_COUNT],
-        .token = at[at[FIELD_TOKEN] >= 0 ? FIELD_TOKEN : FIELD_SYMBOL],
-        .error = at[FIELD_FAILED],
-        .status = at[at[FIELD_STATUS] >= 0 ? FIELD_STATUS : FIELD_OUTER_STATUS],
+        .value_out = at[FIELD_VALUE_OUT],
+        .date = at[FIELD_DATE],
         .value_in_tokens = units == UNITS_TOKEN || units == UNITS_LIKELY_TOKEN,
     };
+    for (size_t i = 0; i < MOST_GUARDS; i++)
+        if (needs_guard(&mapping, GUARDS[i].field))
+            columns->guards[columns->guard_count++] =
+                (ColumnGuard){at[GUARDS[i].field], GUARDS[i].rules_out, GUARDS[i].problem};
     return true;
 }

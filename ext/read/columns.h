@@ -1,11 +1,24 @@
 /* Finds the columns of a table or view by the same names as in files. */
 #pragma once
 
-#include "base/context.h"
+#include "read/cell.h"
+
+/* A column that can show a row to be no transfer of the table's token. */
+typedef struct {
+    int position;
+    bool (*rules_out)(Cell cell); /* NULL: any cell but the first row's does */
+    const char *problem;          /* to follow the cell in a message */
+} ColumnGuard;
+
+enum { MOST_GUARDS = 11 };
 
 /* Positions among the names, or -1. */
 typedef struct {
-    int from, to, value, time, block, log_index, count, token, error, status;
+    int from, to, value, time, block, log_index, count;
+    int value_out; /* the value, where that is zero */
+    int date;      /* the day, where the time is only a time of day */
+    ColumnGuard guards[MOST_GUARDS];
+    int guard_count;
     bool value_in_tokens; /* the name says tokens (`amount`, `Quantity`), not base units */
 } TransferColumns;
 

@@ -1,6 +1,7 @@
 /* From the cells of a record to a row. */
 #include "base/cpu.h"
 #include "base/sort.h"
+#include "read/mangling.h"
 #include "read/reading.h"
 
 enum { ROWS_BETWEEN_POLLS = 1 << 14 };
@@ -34,32 +35,10 @@ static bool convert_bare_hex(Cell cell, uint32_t width, Key *key) {
     return true;
 }
 
-/* Spreadsheets are told to keep hex as text by `'0x...` or `="0x..."`. */
-static Cell without_text_guard(Cell cell) {
-    Cell inner = cell;
-    if (cell.size > 3 && memcmp(cell.text, "=\"", 2) == 0 && cell.text[cell.size - 1] == '"')
-        inner = (Cell){cell.text + 2, cell.size - 3};
-    else if (cell.size && *cell.text == '\'')
-        inner = cell_after(cell, 1);
-    return cell_starts_hex(inner) ? inner : cell;
-}
-
-/* As web pages show an address: `0x1234...abcd`. */
-static bool is_shortened(Cell cell) {
-    if (!cell_starts_hex(cell)) return false;
-    size_t end = 2;
-    while (end < cell.size && char_hex_value(cell.text[end]) >= 0) end++;
-    return end < cell.size && cell_is(cell_after(cell, end), "...*|\xe2\x80\xa6*");
-}
-
-/* A spreadsheet takes hex, or a long account number, for a number, and keeps its first digits. */
-static bool check_not_rounded(const Converter *in, Field field, Cell cell) {
-    NumberShape shape;
-    return !memchr(cell.text, '+', cell.size) || !number_shape(cell, number_mark(cell), &shape) ||
-           !shape.has_exponent ||
-           bad_cell(in, field, cell,
-                    "was rounded by a spreadsheet, which took it for a number; use the original "
-                    "export, or open it with this column as text");
+static bool check_cell(const Converter *in, Field field, Cell cell,
+                       const char *(*problem_of)(Cell)) {
+    const char *problem = problem_of(cell);
+    return !problem || bad_cell(in, field, cell, problem);
 }
 
 static inline bool convert_key(const Converter *in, Field field, Cell cell, uint32_t width,
@@ -69,9 +48,9 @@ static inline bool convert_key(const Converter *in, Field field, Cell cell, uint
         return true;
     if (cell.size != 2 + 2 * width) {
         cell = without_text_guard(cell);
-        if (width == ADDRESS_WIDTH && is_shortened(cell))
-            return bad_cell(in, field, cell, "is shortened for display; export the full addresses");
-        if (!check_not_rounded(in, field, cell)) return false;
+        if (!check_cell(in, field, cell,
+                        width == ADDRESS_WIDTH ? address_problem : rounding_problem))
+            return false;
     }
     if (!key_parse(cell.text, cell.size, width, (uint8_t *)cell.text, key))
         return check_text(in, field, cell) &&
@@ -206,8 +185,8 @@ static bool check_token(const Converter *in, const Screened *screened) {
                             "they are its only record of mints and burns, or 'wrapped=no'",
                             token_words(block->cx, screened->token));
     if (screened->token.size && screened->token.size < ADDRESS_WIDTH &&
-        !check_not_rounded(in, FIELD_TOKEN,
-                           (Cell){(char *)screened->token.bytes, screened->token.size}))
+        !check_cell(in, FIELD_TOKEN, (Cell){(char *)screened->token.bytes, screened->token.size},
+                    rounding_problem))
         return false;
     if (!reading->options->is_import ||
         tokens_agree(reading, screened->token, reading->token.key) ||

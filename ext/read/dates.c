@@ -78,19 +78,6 @@ static double real_of(Cell cell) {
     return decimal_scan(plain.text, plain.size, &decimal) ? decimal_to_double(&decimal) : NAN;
 }
 
-static bool time_from_digits(double number, int64_t *time) {
-    int64_t scale = number < 1e8 ? 1000000 : number < 1e12 ? 100 : 1;
-    if (!(number * (double)scale >= 19900101e6 && number * (double)scale < 21000101e6))
-        return false;
-    int64_t digits = (int64_t)number * scale;
-    int day = (int)(digits / 1000000), clock = (int)(digits % 1000000);
-    int hour = clock / 10000, minute = clock / 100 % 100, second = clock % 100;
-    Date date = {day / 10000, day / 100 % 100, day % 100};
-    if (!date_is_valid(date) || hour > 23 || minute > 59 || second > 59) return false;
-    *time = days_from_date(date) * SECONDS_PER_DAY + (hour * 60 + minute) * 60 + second;
-    return true;
-}
-
 /* Sets `time` unless it is a Unix number. */
 static TimeNumbers read_calendar_number(double number, int64_t *time) {
     if (time_from_days(number, time)) return NUMBERS_DAYS;
@@ -102,8 +89,7 @@ TimeNumbers date_numbers_of(Cell cell) {
     return read_calendar_number(real_of(cell), &time);
 }
 
-/* `13:26`, a spreadsheet's fraction of a day, or too few digits for a date. */
-static bool is_clock(Cell cell) {
+bool date_is_clock(Cell cell) {
     size_t digits = cell_digits(cell);
     return digits <= 6 && (digits == cell.size || (digits <= 2 && cell.text[digits] == ':') ||
                            cell_is(cell, "0.*|0,*"));
@@ -112,7 +98,7 @@ static bool is_clock(Cell cell) {
 Field date_field(const Record *record) {
     Cell time = record->cell[FIELD_TIME];
     bool has_date = !cell_is_null(record->cell[FIELD_DATE]);
-    return has_date && (cell_is_null(time) || is_clock(time)) ? FIELD_DATE : FIELD_TIME;
+    return has_date && (cell_is_null(time) || date_is_clock(time)) ? FIELD_DATE : FIELD_TIME;
 }
 
 const char *date_add_clock(Cell clock, int64_t *time) {
@@ -181,8 +167,8 @@ const char *date_read(const DateStyle *style, const NumberStyle *numbers, Cell c
     if (split_date(cell, &parts)) return read_parts(style, &parts, time);
     NumberShape shape;
     if (!number_shape(cell, number_mark(cell), &shape))
-        return is_clock(cell) ? "is only a time of day; pick the column of dates with 'date='"
-                              : NOT_A_TIME;
+        return date_is_clock(cell) ? "is only a time of day; pick the column of dates with 'date='"
+                                   : NOT_A_TIME;
     if (shape.has_exponent && shape.significant <= SPREADSHEET_DIGITS)
         return "is a time that a spreadsheet has rounded; export it again, or pick another column "
                "with 'time='";

@@ -1,6 +1,7 @@
 /* Times as people and spreadsheets write them. */
 #pragma once
 
+#include "read/clock.h"
 #include "read/numbers.h"
 #include "read/options.h"
 #include "read/record.h"
@@ -26,7 +27,5 @@ TimeNumbers date_numbers_of(Cell cell);
 /* FIELD_DATE if the record's FIELD_TIME is at most a time of day, and otherwise FIELD_TIME. */
 Field date_field(const Record *record);
 
-/* These return NULL, or what is wrong with the cell, to follow it in a message. */
+/* Returns NULL, or what is wrong with the cell, to follow it in a message. */
 const char *date_read(const DateStyle *style, const NumberStyle *numbers, Cell cell, int64_t *time);
-/* Adds a time of day to a date, unless that has its own. */
-const char *date_add_clock(Cell clock, int64_t *time);

@@ -74,9 +74,7 @@ bool number_shape(Cell cell, char mark, NumberShape *shape) {
     return true;
 }
 
-/* Whether the digits below one base unit are only a float's noise. */
-static bool is_noise(const Decimal *decimal, int shift) {
-    double units = decimal_to_double(decimal) * power_of_ten(shift);
+bool is_nearly_whole(double units) {
     return fabs(units - nearbyint(units)) <= 1e-13 * units;
 }
 
@@ -104,7 +102,8 @@ static const char *read_decimal(const NumberStyle *style, Cell cell, int shift,
     if (decimal.negative) return parse_problem(PARSE_NEGATIVE);
     ParseResult result = decimal_to_words(&decimal, shift, amount->value->limb, AMOUNT_LIMBS);
     if (result == PARSE_TOO_LARGE) return parse_problem(result);
-    if (result == PARSE_ROUNDED && !(style->float_digits && shift) && !is_noise(&decimal, shift))
+    if (result == PARSE_ROUNDED && !(style->float_digits && shift) &&
+        !is_nearly_whole(decimal_to_double(&decimal) * power_of_ten(shift)))
         return shift
                    ? "has more decimal places than the token; check its decimals"
                    : "is not a whole number of base units; check the ledger's decimals, or if the "

@@ -34,6 +34,8 @@ typedef struct {
 
 /* The cell times 10^shift. Returns NULL, or what is wrong with it, to follow it in a message. */
 const char *number_read_amount(const NumberStyle *style, Cell cell, int shift, ReadAmount *amount);
+/* Whether the digits below one base unit are only a float's noise. */
+bool is_nearly_whole(double units);
 /* A block number, a count or the like. */
 bool number_read_whole(const NumberStyle *style, Cell cell, int64_t *number);
 /* The number with a point and no separators; empty if those are misplaced. */

@@ -106,8 +106,7 @@ static Skip decode_log(const Reading *reading, const Record *record, Screened *r
 static bool is_nft(const Record *record) {
     Cell standard = record->cell[FIELD_STANDARD];
     if (standard.size && cell_is(standard, "erc20|erc-20|erc_20|bep20|bep-20")) return false;
-    return !cell_is_null(record->cell[FIELD_TOKEN_ID]) ||
-           (standard.size && cell_is(standard, "erc721|erc-721|erc1155|erc-1155|nft|specialnft"));
+    return !cell_is_null(record->cell[FIELD_TOKEN_ID]) || cell_is_nft(standard);
 }
 
 static bool is_zero(Cell number) {
@@ -119,12 +118,9 @@ static bool is_zero(Cell number) {
 }
 
 static Skip screen_call(const Reading *reading, const Record *record, Screened *row) {
-    static const char MOVES_NOTHING[] = "delegate*|static*|callcode|call_code";
     Cell type = record->cell[FIELD_TRACE_TYPE], call_type = record->cell[FIELD_CALL_TYPE];
     if (reading->reverted.count && is_under_reverted_call(reading, record)) return SKIP_FAILED;
-    if ((type.size && cell_is(type, MOVES_NOTHING)) ||
-        (call_type.size && cell_is(call_type, MOVES_NOTHING)))
-        return SKIP_NO_TRANSFER;
+    if (cell_moves_nothing(type) || cell_moves_nothing(call_type)) return SKIP_NO_TRANSFER;
     row->is_mint = (reading->layout->traits & LAYOUT_REWARDS && !reading->from_constant.text) ||
                    (type.size && cell_is(type, "reward|genesis|synthetic_coinbase"));
     if (record->cell[FIELD_VALUE_OUT].size && is_zero(row->value))

@@ -5,6 +5,8 @@
 #include "ledger/contents.h"
 #include "source/tally.h"
 
+#include <stdlib.h>
+
 ALWAYS_INLINE void add_listed(Tally *tally, Transfers batch, int limbs) {
     uint64_t *values = tally->values;
     Sum listed = {{0}};
@@ -180,6 +182,16 @@ static void add_worst_debts(Text *text, const Tally *tally, const uint32_t *debt
                                 source->decimals));
 }
 
+/* Text is taken to be exact, but may have been printed from floats. */
+static bool look_like_rounding(const Tally *tally, const uint32_t *debtors, uint32_t count) {
+    const Source *source = tally->source;
+    double owed = 0;
+    for (uint32_t i = 0; i < count; i++)
+        owed -= sum_to_double(tally->values + (size_t)debtors[i] * source->limbs, source->limbs);
+    return !source->state->relation.is_ledger && !tally->doubt &&
+           owed < 1e-14 * chunks_volume(&source->state->chunks);
+}
+
 static const char *explain_debts(const Tally *tally, const Balances *balances,
                                  const uint32_t *debtors) {
     Text text = {.cx = tally->source->cx};
@@ -191,8 +203,11 @@ static const char *explain_debts(const Tally *tally, const Balances *balances,
     text_add(&text, "%,lld address%s below zero (", (long long)balances->negative,
              one ? " goes" : "es go");
     add_worst_debts(&text, tally, debtors, balances->negative);
+    text_add(&text, "); ");
+    if (look_like_rounding(tally, debtors, balances->negative))
+        text_add(&text, "if the amounts were rounded, cast them AS REAL in a view; otherwise ");
     text_add(&text,
-             "); %s, give a minting address the label kind mint, or pass balances='net' to "
+             "%s, give a minting address the label kind mint, or pass balances='net' to "
              "count positive net flows",
              balances->from_transfers ? "import a balance snapshot"
                                       : "check its date and that it lists every holder");
@@ -208,6 +223,21 @@ static bool outlasts_ledger(const Tally *tally) {
            chunks_span(&state->ledger_chunks, FIELD_TIME).last < undated->closing_time;
 }
 
+/* If the snapshot is over a week from any transfer, and was rolled: where that stretch ends. */
+static int64_t end_of_silence(const Tally *tally) {
+    int64_t time = tally->snapshot ? tally->snapshot->time : NO_NUMBER;
+    Span known = tally->source->time;
+    if (time == NO_NUMBER) return NO_NUMBER;
+    if (!tally->applied && !tally->by_block && tally->until != INT64_MAX) {
+        if (llabs(tally->until - time) <= SECONDS_PER_WEEK) return NO_NUMBER;
+        if (known.last == NO_NUMBER) return MAX(time, tally->until);
+    } else if (!tally->applied || known.last == NO_NUMBER) {
+        return NO_NUMBER;
+    }
+    bool is_far = time < known.first - SECONDS_PER_WEEK || time > known.last + SECONDS_PER_WEEK;
+    return is_far ? MAX(time, known.first) : NO_NUMBER;
+}
+
 static const char *note_holdings(const Tally *tally) {
     Source *source = tally->source;
     Text notes = {.cx = source->cx};
@@ -219,14 +249,12 @@ static const char *note_holdings(const Tally *tally) {
     if (outlasts_ledger(tally))
         text_add_note(&notes,
                       "the undated snapshot reflects later transfers that have been deleted");
-    int64_t time = tally->snapshot ? tally->snapshot->time : NO_NUMBER;
-    if (tally->applied && time != NO_NUMBER &&
-        (time < source->time.first - SECONDS_PER_WEEK ||
-         time > source->time.last + SECONDS_PER_WEEK))
+    int64_t end = end_of_silence(tally);
+    if (end != NO_NUMBER)
         text_add_item(&notes, "; ",
                       "the snapshot was rolled across a stretch before %s for which "
                       "there are no transfers",
-                      time_words(source->cx, MAX(time, source->time.first)));
+                      time_words(source->cx, end));
     return notes.chars;
 }
 
@@ -236,7 +264,14 @@ Balances tally_conclude(const Tally *tally, const uint32_t *debtors, uint32_t co
                          .from_transfers = !tally->holdings,
                          .uses_transfers = tally->applied > 0,
                          .negative = count};
-    if (tally->holdings) balances.note = note_holdings(tally);
+    Text notes = {.cx = cx};
+    if (tally->holdings) text_add_note(&notes, note_holdings(tally));
+    if (tally->dust)
+        text_add_item(&notes, "; ",
+                      "%,lld %s within the rounding of the amounts, and %s as nothing",
+                      (long long)tally->dust, tally->dust == 1 ? "balance is" : "balances are",
+                      tally->dust == 1 ? "counts" : "count");
+    balances.note = notes.chars;
     if (tally->holdings && tally->applied)
         balances.origin = text_format(cx, "%s, rolled through %,lld transfer%s", tally->origin,
                                       tally->applied, tally->applied == 1 ? "" : "s");
@@ -258,7 +293,10 @@ static Balances settle(Tally *tally) {
     size_t capacity = 0;
     for (uint32_t id = 0; tally_rolls(tally) && id < source->address_count; id++) {
         uint64_t *value = tally->values + (size_t)id * limbs;
-        if (tally_forgives(tally, id)) sum_clear(value, limbs);
+        if (tally_forgives(tally, id)) {
+            tally->dust += tally_is_dust(tally, id);
+            sum_clear(value, limbs);
+        }
         if (!sum_is_negative(value, limbs)) continue;
         if (tally_is_mint(tally, id))
             sum_clear(value, limbs);

@@ -48,7 +48,7 @@ const Sum *source_units(Source *source, const char *tokens) {
         context_fail(
             source->cx, SQLITE_ERROR,
             "%s is in base units, so %s tokens cannot be compared with it; lend it a ledger's "
-            "decimals with the argument ledger, or leave value out of it",
+            "decimals with the argument ledger, or give it amount in place of value",
             source->name, tokens);
         return NULL;
     }
@@ -68,6 +68,12 @@ uint64_t chunks_fingerprint(const ChunkList *chunks) {
     uint64_t fingerprint = 0;
     for (size_t i = 0; i < chunks->count; i++) fingerprint += chunks->items[i].header.fingerprint;
     return fingerprint;
+}
+
+double chunks_volume(const ChunkList *chunks) {
+    double volume = 0;
+    for (size_t i = 0; i < chunks->count; i++) volume += chunks->items[i].header.volume;
+    return volume;
 }
 
 uint64_t source_fingerprint(Source *source) {

@@ -5,7 +5,7 @@
 #include "base/sql_value.h"
 #include "source/filter_view.h"
 
-enum { MOST_FETCHED_COLUMNS = 10 };
+enum { MOST_FETCHED_COLUMNS = 20 };
 
 /* Start one as zeros. */
 typedef struct {

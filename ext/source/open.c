@@ -64,18 +64,12 @@ static bool read_tables(Source *source, sqlite3 *db, const SourceRequest *reques
     return tables_read(source, request->tables, &table);
 }
 
-static double volume_of(const ChunkList *chunks) {
-    double volume = 0;
-    for (size_t i = 0; i < chunks->count; i++) volume += chunks->items[i].header.volume;
-    return volume;
-}
-
 static void summarise(Source *source) {
     const SourceState *state = source->state;
-    double holdings = volume_of(&state->balance_chunks);
+    double holdings = chunks_volume(&state->balance_chunks);
     for (size_t i = 0; i < state->snapshot_count; i++)
-        holdings = fmax(holdings, volume_of(&state->snapshot_chunks[i]));
-    source->limbs = holdings + volume_of(&state->chunks) < 0x1p126 ? NARROW_LIMBS : WIDE_LIMBS;
+        holdings = fmax(holdings, chunks_volume(&state->snapshot_chunks[i]));
+    source->limbs = holdings + chunks_volume(&state->chunks) < 0x1p126 ? NARROW_LIMBS : WIDE_LIMBS;
     source->address_count = state->dictionary->count;
     for (size_t i = 0; i < state->chunks.count; i++)
         source->rows += (int64_t)state->chunks.items[i].header.rows;

@@ -51,7 +51,7 @@ static const char *refuse_early(const Source *source, const Snapshot *snapshot, 
                                 bool by_block) {
     int64_t last = by_block ? snapshot->closing_block : snapshot->closing_time;
     if (last == NO_NUMBER) last = by_block ? source->block.last : source->time.last;
-    if (snapshot_is_dated(snapshot) || until > last) return NULL;
+    if (until > last) return NULL;
     return "the balance snapshot is undated, so it gives only the closing balances; import it "
            "again with 'as_of=' to roll it to another time";
 }
@@ -59,12 +59,10 @@ static const char *refuse_early(const Source *source, const Snapshot *snapshot, 
 static const char *refuse_dated(const Source *source, const Snapshot *snapshot) {
     if (snapshot->block != NO_NUMBER && source->block.missing)
         return "the balance snapshot is dated by block, but transfers lack block numbers; import "
-               "it "
-               "again with a time in 'as_of='";
+               "it again with a time in 'as_of='";
     if (snapshot->block == NO_NUMBER && source->time.missing)
         return "the balance snapshot is dated by time, but transfers lack times; import it again "
-               "with "
-               "'as_of=block N', or undated";
+               "with 'as_of=block N', or undated";
     if (snapshot->block == NO_NUMBER && source->has_counts && snapshot->time % SECONDS_PER_DAY &&
         snapshot->time < source->time.last)
         return "the balance snapshot is dated within a day, but rows are sums of several "
@@ -72,9 +70,47 @@ static const char *refuse_dated(const Source *source, const Snapshot *snapshot) 
     return NULL;
 }
 
+/* The lent ledger's transfers that lie between a snapshot and the dates of a table or view. */
+typedef struct {
+    const Snapshot *snapshot;
+    int64_t first, last; /* those dates */
+    bool by_block;
+    Span before, after; /* as moments are given */
+} Gaps;
+
+static void widen_gaps(void *arg, const Transfers *batch) {
+    Gaps *gaps = arg;
+    for (size_t i = 0; i < batch->size; i++) {
+        int64_t time = batch->time[i], place = gaps->by_block ? batch->block[i] : time;
+        bool included = snapshot_includes(gaps->snapshot, time, batch->block[i]);
+        if (included ? time > gaps->last : time < gaps->first && time != NO_NUMBER)
+            span_include(included ? &gaps->after : &gaps->before, place);
+    }
+}
+
+static Gaps find_gaps(Source *source, const Snapshot *snapshot, bool by_block) {
+    const ChunkList *lent = &source->state->ledger_chunks;
+    Gaps gaps = {snapshot, source->time.first, source->time.last, by_block, EMPTY_SPAN, EMPTY_SPAN};
+    if (source->state->relation.is_ledger || gaps.last == NO_NUMBER) return gaps;
+    if (gaps.last % SECONDS_PER_DAY == 0) gaps.last += SECONDS_PER_DAY - 1; /* it has only dates */
+    Span all = chunks_span(lent, FIELD_TIME);
+    if (all.first < gaps.first || all.last > gaps.last)
+        scan_chunks(source, lent, &ALL_TRANSFERS, WITH_TIME | WITH_BLOCK, widen_gaps, &gaps);
+    return gaps;
+}
+
+static const char *refuse_gap(const Gaps *gaps, int64_t until) {
+    if (until > gaps->after.last &&
+        (gaps->before.first == NO_NUMBER || until <= gaps->before.first))
+        return NULL;
+    return "the source lacks the ledger's transfers between the balance snapshot and the time "
+           "asked for; ask the ledger itself, and set the dates with since and until";
+}
+
 typedef struct {
     const Snapshot *snapshot;
     const char *refusal; /* whatever the moment */
+    Gaps gaps;
     /* By moment, and one more: how the number of transfers between the two changes there. NULL
      * where there is no need to count. */
     int64_t *steps;
@@ -134,7 +170,10 @@ static SnapshotChoice choose_next(const Source *source, const Contest *contest, 
     const char *refusal = NULL;
     for (Candidate *c = contest->candidates; c < contest->candidates + contest->count; c++) {
         if (c->steps) c->distance += c->steps[moment];
-        refusal = c->refusal ? c->refusal : refuse_early(source, c->snapshot, until, by_block);
+        refusal = c->refusal ? c->refusal
+                  : snapshot_is_dated(c->snapshot)
+                      ? refuse_gap(&c->gaps, until)
+                      : refuse_early(source, c->snapshot, until, by_block);
         if (!refusal && (!best || c->distance < best->distance ||
                          (c->distance == best->distance &&
                           is_nearer(c->snapshot, best->snapshot, by_block ? INT64_MAX : until))))
@@ -157,7 +196,9 @@ SnapshotChoice *snapshots_choose(Source *source, const Moments *moments) {
         bool dated = snapshot_is_dated(c->snapshot);
         c->refusal =
             dated ? refuse_dated(source, c->snapshot) : refuse_undated(source, c->snapshot);
-        if (c->refusal || !dated || count == 1) continue;
+        if (c->refusal || !dated) continue;
+        c->gaps = find_gaps(source, c->snapshot, moments->by_block);
+        if (count == 1) continue;
         c->steps = NEW_ZEROED(source->cx, int64_t, moments->count + 1);
         must_count = true;
     }

@@ -30,6 +30,7 @@ struct SourceState {
 bool scan_chunks(Source *source, const ChunkList *chunks, const Selection *selection,
                  unsigned columns, void (*visit)(void *arg, const Transfers *batch), void *arg);
 uint64_t chunks_fingerprint(const ChunkList *chunks);
+double chunks_volume(const ChunkList *chunks);
 
 /* Stages the rows of the source, unless it is a ledger, and of `balances`, unless that is NULL.
  * Without a ledger, sets the source's decimals to as many as the values need. */

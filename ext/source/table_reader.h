@@ -20,7 +20,7 @@ typedef struct {
     ChunkList chunks; /* their ids are positions in `addresses` */
     int decimals;
     bool has_values;
-    bool hides_decimals; /* its `value` was read, but it has an `amount` too, and no ledger */
+    bool hides_decimals; /* no ledger is lent, but its value is known to be in base units */
 } TableRows;
 
 bool table_read(Context *cx, const TableRequest *request, TableRows *rows);

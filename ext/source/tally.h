@@ -19,6 +19,7 @@ typedef struct {
     const Snapshot *snapshot;  /* NULL unless it has a date */
     const char *origin;
     int64_t applied; /* transfers applied or undone */
+    uint32_t dust;   /* how many balances are dust; the caller counts */
     Sum listed;      /* the total of the holdings */
 } Tally;
 
@@ -40,6 +41,12 @@ static inline bool tally_forgives(const Tally *tally, size_t id) {
     int limbs = tally->source->limbs;
     return tally->doubt && tally->applied && tally->doubt[id] > 0 &&
            fabs(sum_to_double(tally->values + id * limbs, limbs)) < tally->doubt[id];
+}
+
+/* A positive balance that is forgiven. */
+static inline bool tally_is_dust(const Tally *tally, size_t id) {
+    int limbs = tally->source->limbs;
+    return tally_forgives(tally, id) && sum_to_double(tally->values + id * limbs, limbs) > 0;
 }
 
 /* Whether the address may go below zero. */

@@ -1,0 +1,11 @@
+/* What web pages and spreadsheets do to addresses and hashes. */
+#pragma once
+
+#include "read/cell.h"
+
+/* Spreadsheets are told to keep hex as text by `'0x...` or `="0x..."`. */
+Cell without_text_guard(Cell cell);
+
+/* These return NULL, or what has cut the cell short, to follow it in a message. */
+const char *rounding_problem(Cell cell);
+const char *address_problem(Cell cell);
