@@ -129,3 +129,23 @@ WITH_FMA double sum_to_tokens(const uint64_t *sum, int limbs, int decimals) {
         wide = wide * 0x1p64L + magnitude.limb[i];
     return copysign((double)(wide / powl(10, decimals)), value);
 }
+
+/* Vector code has no conversion, but a number below 2^52 can be written into a mantissa. */
+static inline double small_to_double(uint64_t number) {
+    double biased;
+    number |= 0x4330000000000000;
+    memcpy(&biased, &number, sizeof biased);
+    return biased - 0x1p52;
+}
+
+VECTORISED void sums_to_doubles(const uint64_t *sums, size_t count, int limbs, double *doubles) {
+    uint64_t too_large = limbs != NARROW_LIMBS;
+    for (size_t i = 0; limbs == NARROW_LIMBS && i < count; i++) {
+        uint64_t low = sums[2 * i], high = sums[2 * i + 1];
+        too_large |= high >> 40;
+        doubles[i] = small_to_double(high << 12 | low >> 52) * 0x1p52 +
+                     small_to_double(low & ((1ULL << 52) - 1));
+    }
+    for (size_t i = 0; too_large && i < count; i++)
+        doubles[i] = sum_to_double(sums + i * limbs, limbs);
+}

@@ -86,6 +86,9 @@ static inline double sum_to_double(const uint64_t *sum, int limbs) {
     return (double)high * 0x1p53 + (double)(int64_t)(sum[0] & ((1ULL << 53) - 1));
 }
 
+/* The same for many at once. */
+void sums_to_doubles(const uint64_t *sums, size_t count, int limbs, double *doubles);
+
 /* The magnitude of a normal double is this 53-bit number times 2^exponent. */
 static inline uint64_t real_mantissa(double value, int *exponent) {
     uint64_t bits;

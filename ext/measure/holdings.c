@@ -164,24 +164,40 @@ typedef struct {
     double *few_values;
 } Split;
 
-ALWAYS_INLINE void split_amounts(Split *split, uint8_t special, int limbs) {
-    const Roster roster = *split->roster;
+/* An amount that is not enough becomes zero. */
+static void convert_amounts(const Roster *roster, const uint64_t *amounts, size_t count,
+                            double *values) {
+    int limbs = roster->limbs;
+    sums_to_doubles(amounts, count, limbs, values);
+    for (size_t i = 0; roster->least && i < count; i++)
+        values[i] *= is_enough(roster, amounts + i * limbs, limbs);
+}
+
+static void split_amounts(Split *split, uint8_t special) {
+    enum { STEP = 256 };
+    const Roster *roster = split->roster;
     const Holdings holdings = *split->holdings;
-    uint64_t *keys = split->keys;
-    size_t ordinary = 0;
-    for (size_t i = 0; i < holdings.count; i++) {
-        const uint64_t *amount = holdings.amounts + i * limbs;
-        uint32_t id = id_at(&holdings, i);
-        uint8_t marks = roster.marks[id];
-        bool enough = is_enough(&roster, amount, limbs);
-        if (marks & special) {
-            if (enough) split->members[split->member_count++] = member_key(&roster, id, i);
-            continue;
+    uint64_t *key = split->keys;
+    for (size_t done = 0; done < holdings.count; done += STEP) {
+        size_t count = MIN(STEP, holdings.count - done);
+        double values[STEP];
+        uint8_t gathered[STEP];
+        const uint8_t *marks = holdings.ids ? gathered : roster->marks + done;
+        convert_amounts(roster, holdings.amounts + done * roster->limbs, count, values);
+        for (size_t i = 0; holdings.ids && i < count; i++)
+            gathered[i] = roster->marks[holdings.ids[done + i]];
+        for (size_t i = 0; i < count; i++) {
+            uint64_t bits;
+            memcpy(&bits, &values[i], sizeof bits);
+            *key = bits << 1 | (marks[i] & MARK_ACTIVE);
+            if (__builtin_expect(!(marks[i] & special), 1))
+                key += bits != 0;
+            else if (bits)
+                split->members[split->member_count++] =
+                    member_key(roster, id_at(&holdings, done + i), done + i);
         }
-        keys[ordinary] = real_key(sum_to_double(amount, limbs)) << 1 | (marks & MARK_ACTIVE);
-        ordinary += enough;
     }
-    split->ordinary = ordinary;
+    split->ordinary = key - split->keys;
 }
 
 /* The values of all take the keys' place. */
@@ -249,7 +265,7 @@ bool holdings_measure(Context *cx, const Roster *roster, const Holdings *holding
                    .few_values = NEW(scratch, double, most_members)};
     bool going = split.keys && split.members && split.few_values &&
                  participants_allocate(scratch, most_members, roster->limbs, &split.few);
-    if (going) WITH_LIMBS(roster->limbs, split_amounts, &split, special);
+    if (going) split_amounts(&split, special);
     going = going && sort_keys(scratch, split.members, split.member_count) &&
             rank_ordinary(&split, with_active);
     for (size_t i = 0; going && i < count; i++) going = measure(&split, countings[i], &figures[i]);
