@@ -1,5 +1,6 @@
 #include "graph/krylov.h"
 
+#include "base/cpu.h"
 #include "graph/ranges.h"
 
 #include <math.h>
@@ -60,7 +61,7 @@ static inline void precise_add(Precise *sum, double high, double low) {
 }
 
 /* A flow leaves one state exactly as it reaches the next, so rounded probabilities lose no mass. */
-void krylov_measure(Krylov *k, const Precise *x, const double *supply) {
+WITH_FMA void krylov_measure(Krylov *k, const Precise *x, const double *supply) {
     const Digraph *graph = &k->chain->graph;
     for (size_t i = 0; i < k->size; i++) k->balance[i] = (Precise){supply ? supply[i] : 0, 0};
     for (size_t i = 0; i < k->size && still_going(k->cx, i); i++) {
@@ -85,12 +86,18 @@ void krylov_measure(Krylov *k, const Precise *x, const double *supply) {
 static inline double inflow(const Krylov *k, const double *x, uint32_t edge, uint32_t end) {
     const uint32_t *from = k->inward.target;
     const double *p = k->inward_weights;
+    static const double COUNTS[] = {1, 1, 1, 0, 0, 0};
     double even = 0, odd = 0;
-    for (; edge + 1 < end; edge += 2) {
-        even += p[edge] * x[from[edge]];
-        odd += p[edge + 1] * x[from[edge + 1]];
+    for (; edge + 4 < end; edge += 4) {
+        even += p[edge] * x[from[edge]] + p[edge + 2] * x[from[edge + 2]];
+        odd += p[edge + 1] * x[from[edge + 1]] + p[edge + 3] * x[from[edge + 3]];
     }
-    return even + (edge < end ? odd + p[edge] * x[from[edge]] : odd);
+    if (edge == end) return 0;
+    /* A row's length cannot be foreseen, so its last edge fills the last four, but counts once. */
+    const double *counts = COUNTS + 4 - (end - edge);
+    uint32_t b = MIN(edge + 1, end - 1), c = MIN(edge + 2, end - 1), d = end - 1;
+    even += p[edge] * x[from[edge]] + counts[1] * p[c] * x[from[c]];
+    return even + (odd + counts[0] * p[b] * x[from[b]] + counts[2] * p[d] * x[from[d]]);
 }
 
 void krylov_sweep(const Krylov *k, double *x, double settled) {
