@@ -58,7 +58,7 @@ RateMatrix *reduction_begin(Reduction *r, uint32_t state_count, size_t edge_coun
     if (!reserve_matrix(r->cx, &r->matrix, state_count, edge_count) ||
         !RESERVE(r->cx, r->states, r->state_capacity, state_count) ||
         !RESERVE(r->cx, r->levels, r->level_capacity, state_count) ||
-        !RESERVE(r->cx, r->log, r->log_capacity, edge_count))
+        !RESERVE(r->cx, r->log, r->log_capacity, state_count))
         return NULL;
     for (uint32_t state = 0; state < state_count; state++) r->states[state].name = state;
     r->matrix.state_count = state_count;
