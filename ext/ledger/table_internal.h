@@ -42,6 +42,7 @@ typedef struct {
     uint64_t layout;         /* changes whenever chunks are written or anything is rolled back */
     uint64_t writes;         /* changes with every row written */
     unsigned unsettled;      /* rows written since the last settling, as far as this table knows */
+    unsigned settle_at;      /* so many of them are settled before the commit */
     struct KnownLogs *known; /* for OR IGNORE and OR REPLACE, within one transaction */
     uint64_t known_layout;   /* the layout for which that holds */
     struct Cursor *latest;   /* the last that was opened, until it is closed */

@@ -6,8 +6,9 @@
 #include "ledger/sql_row.h"
 #include "ledger/table_internal.h"
 
-/* Settling searches all addresses, so a long transaction does it less often than a commit does. */
-enum { ROWS_BEFORE_SETTLING = 8 * CHUNK_ROWS };
+/* Settling reads all addresses and the headers of all chunks, so a long transaction waits for a
+ * share of the ledger's rows. */
+enum { FEWEST_SETTLED = 8 * CHUNK_ROWS, MOST_SETTLED = 1 << 20, SETTLED_SHARE = 64 };
 
 static void forget_logs(LedgerTable *table) {
     known_logs_free(table->known);
@@ -64,10 +65,12 @@ int ledger_sync(sqlite3_vtab *base) {
 }
 
 /* The first write of a transaction must not add to a ledger that it cannot read. */
-static bool check_format(LedgerTable *table) {
+static bool begin_writing(LedgerTable *table) {
     Context *scratch = context_child(table->cx);
     Store *store = table_open_store(table, scratch);
     bool readable = store && pending_check_ends(store);
+    int64_t share = readable ? store->state.sealed_rows / SETTLED_SHARE : 0;
+    table->settle_at = (unsigned)MIN(MAX(share, FEWEST_SETTLED), MOST_SETTLED);
     context_free(scratch);
     return readable;
 }
@@ -115,8 +118,8 @@ int ledger_update(sqlite3_vtab *base, int count, sqlite3_value **values, sqlite3
         *rowid = last_rowid;
     } else {
         /* Settling comes first: a failure in it must not leave this row behind. */
-        written = (table->unsettled < ROWS_BEFORE_SETTLING || settle(table)) &&
-                  (table->unsettled || check_format(table)) &&
+        written = (!table->unsettled || table->unsettled < table->settle_at || settle(table)) &&
+                  (table->unsettled || begin_writing(table)) &&
                   write_row(table, count, values, rowid);
         table->unsettled += written;
         table->writes += written;
