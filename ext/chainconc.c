@@ -56,11 +56,11 @@ const FunctionGroup *const FUNCTION_GROUPS[] = {EACH_GROUP(ADDRESS_OF) NULL};
 
 enum { OLDEST_SQLITE = 3040000 };
 
-static int register_module(sqlite3 *db, Connection *connection, const char *name,
-                           const sqlite3_module *module, const void *declaration) {
-    Registration *data = registration_new(connection, declaration);
+static int register_table(sqlite3 *db, Connection *connection, const TableFunction *table) {
+    Registration *data = registration_new(connection, table);
     if (!data) return SQLITE_NOMEM;
-    return sqlite3_create_module_v2(db, name, module, data, registration_free);
+    return sqlite3_create_module_v2(db, table->name, &TABLE_FUNCTION_MODULE, data,
+                                    registration_free);
 }
 
 static int register_arity(sqlite3 *db, Connection *connection, const SqlFunction *f, int arity) {
@@ -81,8 +81,7 @@ static int register_group(sqlite3 *db, Connection *connection, const FunctionGro
                           bool with_files) {
     int code = SQLITE_OK;
     for (const TableFunction *table = group->tables; !code && table && table->name; table++)
-        if (with_files || !table->touches_files)
-            code = register_module(db, connection, table->name, &TABLE_FUNCTION_MODULE, table);
+        if (with_files || !table->touches_files) code = register_table(db, connection, table);
     for (const SqlFunction *f = group->functions; !code && f && f->name; f++) {
         if (!with_files && f->effect == EFFECT_WRITES) continue;
         int fewest = f->max_arguments < 0 ? -1 : f->min_arguments;
@@ -128,7 +127,7 @@ static int register_all(sqlite3 *db, char **error, const sqlite3_api_routines *a
     if (!connection) return SQLITE_NOMEM;
     int code = collations_register(db);
     if (!code) code = fetcher_register(db);
-    if (!code) code = register_module(db, connection, "ledger", LEDGER_MODULE, NULL);
+    if (!code) code = ledger_register(db);
     for (const FunctionGroup *const *group = FUNCTION_GROUPS; !code && *group; group++)
         code = register_group(db, connection, *group, with_files);
     connection_release(connection);

@@ -13,6 +13,7 @@ typedef struct Cursor {
     Scanner *scanner;
     Range rowids;            /* that the scanner holds */
     uint64_t layout, writes; /* the table's, when the scanner was opened */
+    uint64_t renames;        /* the table's, when the cursor was opened */
     QueryPlan plan;
     int64_t rowid; /* 0 at the end */
 } Cursor;
@@ -21,7 +22,7 @@ int ledger_open(sqlite3_vtab *base, sqlite3_vtab_cursor **out) {
     LedgerTable *table = (LedgerTable *)base;
     Cursor *cursor = sqlite3_malloc(sizeof *cursor);
     if (!cursor) return SQLITE_NOMEM;
-    *cursor = (Cursor){.extra_fields = table->next_fields};
+    *cursor = (Cursor){.extra_fields = table->next_fields, .renames = table->renames};
     table->latest = cursor;
     table->opened++;
     table->next_fields = 0;
@@ -44,7 +45,10 @@ static bool open_scanner(Cursor *cursor, Range rowids) {
     cursor->rowids = rowids;
     cursor->layout = table->layout;
     cursor->writes = table->writes;
-    Store *store = table_open_store(table, cursor->cx);
+    if (cursor->cx && cursor->renames != table->renames)
+        context_fail(cursor->cx, SQLITE_ABORT, "ledger %s was renamed while this query read it",
+                     table->writer->name);
+    Store *store = cursor->cx && !failed(cursor->cx) ? table_open_store(table, cursor->cx) : NULL;
     cursor->scanner = store ? scanner_open(store, rowids) : NULL;
     return cursor->scanner != NULL;
 }

@@ -94,11 +94,8 @@ static bool load_entries(LabelImport *import) {
 }
 
 LabelImport *label_import_start(Context *cx, LedgerWriter *ledger, bool own_scope) {
-    const char *schema = ledger->schema, *name = ledger->settings.labels, *dot = strchr(name, '.');
-    if (dot) {
-        schema = cell_copy(cx, (Cell){(char *)name, dot - name});
-        name = dot + 1;
-    }
+    const char *schema = ledger->schema, *name = ledger->settings.labels;
+    if (!label_table_locate(cx, &schema, &name)) return NULL;
     LabelImport *import = NEW(cx, LabelImport, 1);
     if (!import) return NULL;
     *import = (LabelImport){cx, ledger->db, text_format(cx, "\"%w\".\"%w\"", schema, name),

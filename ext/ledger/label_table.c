@@ -1,14 +1,26 @@
 #include "ledger/label_table.h"
 
-static bool query_finds(Context *cx, sqlite3_stmt *query) {
-    bool found = sql_next(cx, query);
-    sqlite3_reset(query);
+#include "base/text.h"
+
+#include <string.h>
+
+bool label_table_locate(Context *cx, const char **schema, const char **name) {
+    const char *dot = strchr(*name, '.');
+    if (!dot) return true;
+    *schema = text_format(cx, "%.*s", (int)(dot - *name), *name);
+    *name = dot + 1;
+    return *schema != NULL;
+}
+
+bool label_table_exists(Context *cx, sqlite3 *db, const char *schema, const char *name) {
+    sqlite3_stmt *columns = sql_prepare(cx, db, "PRAGMA \"%w\".table_info(%Q)", schema, name);
+    bool found = sql_next(cx, columns);
+    sqlite3_reset(columns);
     return found;
 }
 
 bool label_table_create(Context *cx, sqlite3 *db, const char *schema, const char *name) {
-    if (query_finds(cx, sql_prepare(cx, db, "PRAGMA \"%w\".table_info(%Q)", schema, name)))
-        return true;
+    if (label_table_exists(cx, db, schema, name)) return true;
     /* Built-in collations only, so that any tool can edit it. */
     return sql_run(
         cx, db,
@@ -23,6 +35,7 @@ bool label_table_create(Context *cx, sqlite3 *db, const char *schema, const char
 
 bool label_table_rename_ledger(Context *cx, sqlite3 *db, const char *schema, const char *name,
                                const char *from, const char *to) {
+    if (!label_table_locate(cx, &schema, &name)) return false;
     if (sqlite3_table_column_metadata(db, schema, name, "ledger", NULL, NULL, NULL, NULL, NULL))
         return true; /* a view, or a table that cannot name a ledger */
     return sql_finish(cx, sql_prepare_plain(cx, db,

@@ -26,9 +26,30 @@ Store *table_open_store(const LedgerTable *table, Context *cx) {
     return cx ? store_open(cx, table->db, table->writer->schema, table->writer->name) : NULL;
 }
 
+void table_changed(LedgerTable *table, bool is_renamed) {
+    const Ring *link = &table->ring;
+    do {
+        LedgerTable *other = link->table;
+        if (!other || sqlite3_stricmp(other->writer->name, table->writer->name) != 0 ||
+            sqlite3_stricmp(other->writer->schema, table->writer->schema) != 0)
+            continue;
+        other->layout++;
+        other->renames += is_renamed;
+    } while ((link = link->next) != &table->ring);
+}
+
+static void leave_ring(Ring *link) {
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+}
+
 static bool create_tables(Context *cx, sqlite3 *db, const char *schema, const char *name,
-                          const LedgerSettings *settings) {
+                          LedgerSettings *settings) {
     Context *scratch = context_child(cx);
+    /* A TEMP table of labels would hide the shared one. */
+    if (strcmp(schema, "temp") == 0 && strcmp(settings->labels, DEFAULT_LABEL_TABLE) == 0 &&
+        scratch && label_table_exists(scratch, db, "main", DEFAULT_LABEL_TABLE))
+        settings->labels = "main." DEFAULT_LABEL_TABLE;
     int64_t last_rowid = sqlite3_last_insert_rowid(db);
     bool created = scratch && store_create(scratch, db, schema, name, settings) &&
                    (strchr(settings->labels, '.') ||
@@ -55,31 +76,36 @@ static LedgerTable *new_table(Context *cx, sqlite3 *db, bool create, int count,
     return table;
 }
 
-static int start(sqlite3 *db, bool create, int count, const char *const *words, sqlite3_vtab **out,
-                 char **error) {
+static int start(sqlite3 *db, Ring *ring, bool create, int count, const char *const *words,
+                 sqlite3_vtab **out, char **error) {
     Context *cx = context_new(NULL);
     if (!cx) return SQLITE_NOMEM;
-    *out = (sqlite3_vtab *)new_table(cx, db, create, count, words);
-    if (*out) return SQLITE_OK;
+    LedgerTable *table = new_table(cx, db, create, count, words);
+    *out = (sqlite3_vtab *)table;
+    if (table) {
+        table->ring = (Ring){ring, ring->next, table};
+        ring->next->previous = &table->ring;
+        ring->next = &table->ring;
+        return SQLITE_OK;
+    }
     int code = context_code(cx);
     *error = sqlite3_mprintf("%s", context_message(cx));
     context_free(cx);
     return code;
 }
 
-static int create(sqlite3 *db, void *unused, int count, const char *const *words,
-                  sqlite3_vtab **out, char **error) {
-    (void)unused;
-    return start(db, true, count, words, out, error);
+static int create(sqlite3 *db, void *ring, int count, const char *const *words, sqlite3_vtab **out,
+                  char **error) {
+    return start(db, ring, true, count, words, out, error);
 }
 
-static int connect(sqlite3 *db, void *unused, int count, const char *const *words,
-                   sqlite3_vtab **out, char **error) {
-    (void)unused;
-    return start(db, false, count, words, out, error);
+static int connect(sqlite3 *db, void *ring, int count, const char *const *words, sqlite3_vtab **out,
+                   char **error) {
+    return start(db, ring, false, count, words, out, error);
 }
 
 static int disconnect(sqlite3_vtab *table) {
+    leave_ring(&((LedgerTable *)table)->ring);
     sqlite3_free(table->zErrMsg);
     context_free(((LedgerTable *)table)->cx);
     return SQLITE_OK;
@@ -95,7 +121,7 @@ static int destroy(sqlite3_vtab *base) {
 
 static int rename_table(sqlite3_vtab *base, const char *to) {
     LedgerTable *table = (LedgerTable *)base;
-    table_forget(table);
+    table_changed(table, true);
     Context *scratch = context_child(table->cx);
     /* This instance keeps the old name, for a rollback, so it cannot do this at the commit. */
     const Store *store = table_commit(table, scratch);
@@ -126,7 +152,7 @@ static int commit(sqlite3_vtab *table) {
 /* Nothing may be freed here: one of our own statements may be failing in the midst of a call. */
 static int roll_back_to(sqlite3_vtab *table, int savepoint) {
     (void)savepoint;
-    ((LedgerTable *)table)->layout++;
+    table_changed((LedgerTable *)table, false);
     return SQLITE_OK;
 }
 
@@ -192,4 +218,14 @@ static const Module MODULE = {.integrity = check_integrity,
 #endif
                               }};
 
-const sqlite3_module *const LEDGER_MODULE = &MODULE.methods;
+static void free_ring(void *ring) {
+    leave_ring(ring);
+    sqlite3_free(ring);
+}
+
+int ledger_register(sqlite3 *db) {
+    Ring *ring = sqlite3_malloc(sizeof *ring);
+    if (!ring) return SQLITE_NOMEM;
+    *ring = (Ring){ring, ring, NULL};
+    return sqlite3_create_module_v2(db, "ledger", &MODULE.methods, ring, free_ring);
+}

@@ -3,4 +3,5 @@
 
 #include "base/sqlite.h"
 
-extern const sqlite3_module *const LEDGER_MODULE;
+/* Once for each connection. */
+int ledger_register(sqlite3 *db);

@@ -33,13 +33,22 @@ typedef struct {
     void *arg;
 } WriteRequest;
 
-typedef struct {
+/* After a change to the schema, SQLite connects anew, while running statements keep the instance
+ * that they had. All instances on a connection are in one ring, so that they can tell each other.
+ */
+typedef struct Ring {
+    struct Ring *previous, *next;
+    struct LedgerTable *table; /* NULL in the module's own link */
+} Ring;
+
+typedef struct LedgerTable {
     sqlite3_vtab base;
     sqlite3 *db;
     Context *cx; /* lives as long as the table; its error is forgotten once reported */
     Store *writer;
     int decimals;
-    uint64_t layout;         /* changes whenever chunks are written or anything is rolled back */
+    uint64_t layout; /* changes whenever chunks are written or anything is rolled back */
+    uint64_t renames;
     uint64_t writes;         /* changes with every row written */
     unsigned unsettled;      /* rows written since the last settling, as far as this table knows */
     unsigned settle_at;      /* so many of them are settled before the commit */
@@ -48,11 +57,14 @@ typedef struct {
     struct Cursor *latest;   /* the last that was opened, until it is closed */
     uint64_t opened;         /* how many there have been */
     unsigned next_fields;    /* what an onlooker needs the next one to read */
+    Ring ring;
 } LedgerTable;
 
 /* Passes the context's error, if any, to SQLite, and returns its code. */
 int table_report(LedgerTable *table, Context *cx);
 Store *table_open_store(const LedgerTable *table, Context *cx);
+/* Changes the layout, in every instance of this ledger. */
+void table_changed(LedgerTable *table, bool is_renamed);
 
 /* plan.c and cursor.c */
 int ledger_best_index(sqlite3_vtab *table, sqlite3_index_info *info);

@@ -17,7 +17,7 @@ static void forget_logs(LedgerTable *table) {
 
 void table_forget(LedgerTable *table) {
     forget_logs(table);
-    table->layout++;
+    table_changed(table, false);
 }
 
 static bool settle(LedgerTable *table) {
@@ -47,10 +47,12 @@ Store *table_commit(LedgerTable *table, Context *cx) {
 /* SQLite syncs every instance that the transaction wrote through, even if a later change to the
  * schema has renamed or dropped its ledger, or a rollback has undone its creation. */
 static bool still_exists(const LedgerTable *table, Context *cx) {
-    sqlite3_stmt *lookup = sql_prepare(cx, table->db,
-                                       "SELECT 1 FROM \"%w\".sqlite_master WHERE name = %Q COLLATE "
-                                       "NOCASE AND sql LIKE 'CREATE VIRTUAL%%USING%%ledger%%'",
-                                       table->writer->schema, table->writer->name);
+    const char *name = table->writer->name;
+    sqlite3_stmt *lookup =
+        sql_prepare(cx, table->db,
+                    "SELECT count(*) FROM \"%w\".sqlite_master WHERE type = 'table' AND "
+                    "name COLLATE NOCASE IN ('%q', '%q_state', '%q_tail') HAVING count(*) = 3",
+                    table->writer->schema, name, name, name);
     return sql_next(cx, lookup) && sql_finish(cx, lookup);
 }
 

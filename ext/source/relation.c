@@ -30,12 +30,14 @@ bool relation_find_in(Context *cx, sqlite3 *db, const char *schema, const char *
 
 bool relation_find(Context *cx, sqlite3 *db, const char *name, Relation *relation) {
     const char *schema, *found_in = NULL;
-    for (int i = 0; (schema = sqlite3_db_name(db, i)) && !failed(cx); i++) {
+    for (int i = 0; (schema = sqlite3_db_name(db, i)); i++) {
         size_t size = strlen(schema);
-        bool qualified = sqlite3_strnicmp(name, schema, (int)size) == 0 && name[size] == '.';
-        if (!(qualified && relation_find_in(cx, db, schema, name + size + 1, relation)) &&
-            !relation_find_in(cx, db, schema, name, relation))
-            continue;
+        if (sqlite3_strnicmp(name, schema, (int)size) == 0 && name[size] == '.' &&
+            relation_find_in(cx, db, schema, name + size + 1, relation))
+            return true;
+    }
+    for (int i = 0; (schema = sqlite3_db_name(db, i)) && !failed(cx); i++) {
+        if (!relation_find_in(cx, db, schema, name, relation)) continue;
         if (found_in)
             return fail(cx, "%s is in both %s and %s; say which, as in '%q.%q'", name, found_in,
                         schema, schema, name);
