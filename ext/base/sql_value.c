@@ -53,6 +53,13 @@ bool value_time(SqlValue value, int64_t *time) {
     return !size || time_parse(value.bytes, size, time);
 }
 
+bool value_looks_like_date(SqlValue value, int64_t *time) {
+    int64_t number;
+    return value_integer(value, &number) &&
+           (time_from_digits((double)number, time) ||
+            (value.type != SQLITE_FLOAT && time_from_days((double)number, time)));
+}
+
 bool value_transfer_count(SqlValue value, int64_t *count) {
     if (!value_integer(value, count)) return false;
     if (*count == NO_NUMBER) *count = 1;

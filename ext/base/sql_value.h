@@ -38,6 +38,9 @@ bool value_key(SqlValue value, uint32_t width, uint8_t buffer[KEY_BUFFER_SIZE], 
 bool value_integer(SqlValue value, int64_t *number);
 /* Likewise. A whole number is a Unix time, even if it looks like a date. */
 bool value_time(SqlValue value, int64_t *time);
+/* Whether a number could as well be a day number or YYYYMMDD, which it then sets `time` to. A REAL
+ * that value_time takes for a day number could not. */
+bool value_looks_like_date(SqlValue value, int64_t *time);
 /* NULL is 1. */
 bool value_transfer_count(SqlValue value, int64_t *count);
 /* The value times 10^shift. A REAL means its shortest decimal form, and sets `rounding` (see

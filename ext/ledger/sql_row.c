@@ -64,13 +64,24 @@ static bool read_quantity(Context *cx, sqlite3_value *value, sqlite3_value *amou
            refuse(cx, "amount", amount, "disagrees with value; give only one of them");
 }
 
+/* One row cannot show whether a number counts seconds, but text like 20260401 is ISO's. */
+static bool read_timestamp(Context *cx, sqlite3_value *given, int64_t *time) {
+    SqlValue value = sql_value(given);
+    if (!value_looks_like_date(value, time))
+        return value_time(value, time) || refuse(cx, "block_timestamp", given, NOT_A_TIME);
+    int64_t parsed;
+    return (value.type == SQLITE_TEXT && time_parse(value.bytes, value.size, &parsed) &&
+            parsed == *time) ||
+           refuse(
+               cx, "block_timestamp", given,
+               "could be a date or Unix seconds; give YYYYMMDD as text, a day number as REAL, or "
+               "seconds as unix_time");
+}
+
 static bool read_time(Context *cx, sqlite3_value *text, sqlite3_value *number,
                       const RowBefore *before, int64_t *time) {
-    int64_t from_text, from_number, digits;
-    bool lacks_dashes =
-        value_integer(sql_value(text), &digits) && time_from_digits((double)digits, &from_text);
-    if (!lacks_dashes && !value_time(sql_value(text), &from_text))
-        return refuse(cx, "block_timestamp", text, NOT_A_TIME);
+    int64_t from_text, from_number;
+    if (!read_timestamp(cx, text, &from_text)) return false;
     if (!value_time(sql_value(number), &from_number))
         return refuse(cx, "unix_time", number, NOT_A_TIME);
     int64_t unset = before ? before->time : NO_NUMBER;

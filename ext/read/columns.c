@@ -34,6 +34,17 @@ static bool needs_guard(const Mapping *mapping, Field field) {
            mapping_has(mapping, FIELD_VALUE);
 }
 
+static void add_guards(const Mapping *mapping, TransferColumns *columns) {
+    columns->guard_count = 0;
+    for (size_t i = 0; i < MOST_GUARDS; i++) {
+        Field field = GUARDS[i].field;
+        if (needs_guard(mapping, field))
+            columns->guards[columns->guard_count++] =
+                (ColumnGuard){mapping->column[field], GUARDS[i].rules_out, field == FIELD_CHAIN,
+                              GUARDS[i].problem};
+    }
+}
+
 bool match_transfer_columns(Context *cx, const char *table, const char *const *names, int count,
                             TransferColumns *columns) {
     Header header;
@@ -68,9 +79,16 @@ bool match_transfer_columns(Context *cx, const char *table, const char *const *n
         .date = at[FIELD_DATE],
         .value_in_tokens = units == UNITS_TOKEN || units == UNITS_LIKELY_TOKEN,
     };
-    for (size_t i = 0; i < MOST_GUARDS; i++)
-        if (needs_guard(&mapping, GUARDS[i].field))
-            columns->guards[columns->guard_count++] =
-                (ColumnGuard){at[GUARDS[i].field], GUARDS[i].rules_out, GUARDS[i].problem};
+    add_guards(&mapping, columns);
+    return true;
+}
+
+bool match_balance_guards(Context *cx, const char *const *names, int count,
+                          TransferColumns *columns) {
+    Header header;
+    if (!header_from_names(cx, names, count, &header)) return false;
+    Mapping mapping;
+    mapping_make(&mapping, OF_BALANCES, &header, NULL);
+    add_guards(&mapping, columns);
     return true;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     int position;
     bool (*rules_out)(Cell cell); /* NULL: any cell but the first row's does */
+    bool is_loose;                /* then blanks and letter case do not matter */
     const char *problem;          /* to follow the cell in a message */
 } ColumnGuard;
 
@@ -26,3 +27,6 @@ typedef struct {
  * is ambiguous. With both `value` and `amount`, as in a view of a ledger, `value` is taken. */
 bool match_transfer_columns(Context *cx, const char *table, const char *const *names, int count,
                             TransferColumns *columns);
+/* Sets only the guards, for a table of balances. */
+bool match_balance_guards(Context *cx, const char *const *names, int count,
+                          TransferColumns *columns);

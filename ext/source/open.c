@@ -51,7 +51,8 @@ static bool read_tables(Source *source, sqlite3 *db, const SourceRequest *reques
     bool automatic = balances && sqlite3_stricmp(balances, "auto") == 0;
     state->net_balances = balances && sqlite3_stricmp(balances, "net") == 0;
     for (size_t i = 0; automatic && i < state->snapshot_count; i++)
-        if (snapshot_is_dated(&state->snapshots[i])) state->columns |= WITH_TIME | WITH_BLOCK;
+        if (snapshot_is_dated(&state->snapshots[i]))
+            state->columns |= WITH_VALUE | WITH_TIME | WITH_BLOCK;
     if (!balances || automatic || state->net_balances)
         return state->relation.is_ledger || tables_read(source, request->tables, NULL);
     Relation table;

@@ -1,6 +1,7 @@
 #include "source/snapshot_choice.h"
 
 #include "base/text.h"
+#include "source/lent_history.h"
 
 #include <math.h>
 
@@ -70,47 +71,10 @@ static const char *refuse_dated(const Source *source, const Snapshot *snapshot) 
     return NULL;
 }
 
-/* The lent ledger's transfers that lie between a snapshot and the dates of a table or view. */
-typedef struct {
-    const Snapshot *snapshot;
-    int64_t first, last; /* those dates */
-    bool by_block;
-    Span before, after; /* as moments are given */
-} Gaps;
-
-static void widen_gaps(void *arg, const Transfers *batch) {
-    Gaps *gaps = arg;
-    for (size_t i = 0; i < batch->size; i++) {
-        int64_t time = batch->time[i], place = gaps->by_block ? batch->block[i] : time;
-        bool included = snapshot_includes(gaps->snapshot, time, batch->block[i]);
-        if (included ? time > gaps->last : time < gaps->first && time != NO_NUMBER)
-            span_include(included ? &gaps->after : &gaps->before, place);
-    }
-}
-
-static Gaps find_gaps(Source *source, const Snapshot *snapshot, bool by_block) {
-    const ChunkList *lent = &source->state->ledger_chunks;
-    Gaps gaps = {snapshot, source->time.first, source->time.last, by_block, EMPTY_SPAN, EMPTY_SPAN};
-    if (source->state->relation.is_ledger || gaps.last == NO_NUMBER) return gaps;
-    if (gaps.last % SECONDS_PER_DAY == 0) gaps.last += SECONDS_PER_DAY - 1; /* it has only dates */
-    Span all = chunks_span(lent, FIELD_TIME);
-    if (all.first < gaps.first || all.last > gaps.last)
-        scan_chunks(source, lent, &ALL_TRANSFERS, WITH_TIME | WITH_BLOCK, widen_gaps, &gaps);
-    return gaps;
-}
-
-static const char *refuse_gap(const Gaps *gaps, int64_t until) {
-    if (until > gaps->after.last &&
-        (gaps->before.first == NO_NUMBER || until <= gaps->before.first))
-        return NULL;
-    return "the source lacks the ledger's transfers between the balance snapshot and the time "
-           "asked for; ask the ledger itself, and set the dates with since and until";
-}
-
 typedef struct {
     const Snapshot *snapshot;
     const char *refusal; /* whatever the moment */
-    Gaps gaps;
+    const bool *gaps;    /* by moment, once known */
     /* By moment, and one more: how the number of transfers between the two changes there. NULL
      * where there is no need to count. */
     int64_t *steps;
@@ -122,18 +86,6 @@ typedef struct {
     Candidate *candidates;
     size_t count;
 } Contest;
-
-static size_t first_moment_after(const Moments *moments, int64_t place) {
-    size_t low = 0;
-    for (size_t high = moments->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (moments->untils[middle] <= place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
 
 /* A transfer in the snapshot lies between it and the moments up to the transfer; any other, between
  * it and the later ones. */
@@ -162,25 +114,43 @@ static bool is_nearer(const Snapshot *a, const Snapshot *b, int64_t time) {
     return a->block == NO_NUMBER || a->block > b->block;
 }
 
-/* Call it for each moment in turn. */
-static SnapshotChoice choose_next(const Source *source, const Contest *contest, size_t moment) {
-    int64_t until = contest->moments->untils[moment];
-    bool by_block = contest->moments->by_block;
+static const char *refuse_at(const Source *source, const Candidate *c, const Moments *moments,
+                             size_t moment) {
+    if (c->refusal) return c->refusal;
+    if (!snapshot_is_dated(c->snapshot))
+        return refuse_early(source, c->snapshot, moments->untils[moment], moments->by_block);
+    if (!c->gaps || !c->gaps[moment]) return NULL;
+    return "the source lacks some of the ledger's transfers between the balance snapshot and the "
+           "time asked for; ask the ledger itself, and set the dates with since and until";
+}
+
+static SnapshotChoice choose_nearest(const Source *source, const Contest *contest, size_t moment) {
+    const Moments *moments = contest->moments;
+    int64_t time = moments->by_block ? INT64_MAX : moments->untils[moment];
     const Candidate *best = NULL;
     const char *refusal = NULL;
-    for (Candidate *c = contest->candidates; c < contest->candidates + contest->count; c++) {
-        if (c->steps) c->distance += c->steps[moment];
-        refusal = c->refusal ? c->refusal
-                  : snapshot_is_dated(c->snapshot)
-                      ? refuse_gap(&c->gaps, until)
-                      : refuse_early(source, c->snapshot, until, by_block);
-        if (!refusal && (!best || c->distance < best->distance ||
-                         (c->distance == best->distance &&
-                          is_nearer(c->snapshot, best->snapshot, by_block ? INT64_MAX : until))))
+    for (const Candidate *c = contest->candidates; c < contest->candidates + contest->count; c++) {
+        refusal = refuse_at(source, c, moments, moment);
+        if (!refusal &&
+            (!best || c->distance < best->distance ||
+             (c->distance == best->distance && is_nearer(c->snapshot, best->snapshot, time))))
             best = c;
     }
     return best ? (SnapshotChoice){(int)(best - contest->candidates), NULL}
                 : (SnapshotChoice){-1, refusal};
+}
+
+/* Call it for each moment in turn. Gaps take a scan, so they are looked for only in a winner. */
+static SnapshotChoice choose_next(Source *source, const Contest *contest, size_t moment) {
+    for (Candidate *c = contest->candidates; c < contest->candidates + contest->count; c++)
+        if (c->steps) c->distance += c->steps[moment];
+    for (;;) {
+        SnapshotChoice choice = choose_nearest(source, contest, moment);
+        Candidate *best = choice.index < 0 ? NULL : &contest->candidates[choice.index];
+        if (!best || best->gaps || !snapshot_is_dated(best->snapshot) ||
+            !(best->gaps = lent_history_gaps(source, best->snapshot, contest->moments)))
+            return choice;
+    }
 }
 
 SnapshotChoice *snapshots_choose(Source *source, const Moments *moments) {
@@ -196,9 +166,7 @@ SnapshotChoice *snapshots_choose(Source *source, const Moments *moments) {
         bool dated = snapshot_is_dated(c->snapshot);
         c->refusal =
             dated ? refuse_dated(source, c->snapshot) : refuse_undated(source, c->snapshot);
-        if (c->refusal || !dated) continue;
-        c->gaps = find_gaps(source, c->snapshot, moments->by_block);
-        if (count == 1) continue;
+        if (c->refusal || !dated || count == 1) continue;
         c->steps = NEW_ZEROED(source->cx, int64_t, moments->count + 1);
         must_count = true;
     }

@@ -23,13 +23,25 @@ typedef struct {
     bool by_block;
 } Moments;
 
+static inline size_t first_moment_after(const Moments *moments, int64_t place) {
+    size_t low = 0;
+    for (size_t high = moments->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (moments->untils[middle] <= place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 typedef struct {
     int index;           /* -1 if no snapshot is used */
     const char *refusal; /* why none will do, or NULL */
 } SnapshotChoice;
 
 /* For each moment, the snapshot with the fewest transfers between the two. None is chosen if the
- * source has none, or was opened for other balances. One scan at most. */
+ * source has none, or was opened for other balances. */
 SnapshotChoice *snapshots_choose(Source *source, const Moments *moments);
 /* "the snapshot of 2026-06-25". */
 const char *snapshot_words(Context *cx, const Snapshot *snapshot);

@@ -76,22 +76,23 @@ static bool read_values(const Row *row, Transfer *transfer) {
             read_value(row, VALUE_OUT, transfer));
 }
 
-static bool time_from_date_number(SqlValue value, int64_t *time) {
-    int64_t number;
-    return value_integer(value, &number) &&
-           (time_from_days((double)number, time) || time_from_digits((double)number, time));
-}
-
 static bool read_time(const Row *row, int role, int64_t *time) {
+    enum { EARLIEST_LEDGER = 631152000, LATEST_LEDGER = INT32_MAX }; /* 1990 to 2038 */
     TableCells *table = row->table;
     SqlValue value = value_of(row, role);
-    if (table->times_are_dates && time_from_date_number(value, time)) return true;
     if (!value_time(value, time)) return refuse(row, role, NOT_A_TIME TRY_IMPORTING);
-    if (table->has_true_time || *time == NO_NUMBER) return true;
-    int64_t unused;
-    table->has_date_number = time_from_date_number(value, &unused);
-    table->has_true_time = !table->has_date_number;
-    return true;
+    if (table->times_are_unix || *time == NO_NUMBER) return true;
+    int64_t date;
+    bool is_usual = *time >= EARLIEST_LEDGER && *time <= LATEST_LEDGER;
+    bool is_date = !is_usual && value_looks_like_date(value, &date);
+    table->date_lead += is_date - (!is_usual && !is_date);
+    table->has_date_number |= is_date;
+    if (!table->times_are_dates) return true;
+    if (is_date) *time = date;
+    return is_date || is_usual || !value_integer(value, &date) ||
+           refuse(row, role,
+                  "is no day number or YYYYMMDD, as most others are; correct it, or if all are "
+                  "seconds call the column unix_time");
 }
 
 static bool read_date_and_time(const Row *row, int64_t *time) {
@@ -119,10 +120,18 @@ static bool passes_guard(const Row *row, int index) {
                refuse(row, role, guard->problem);
     uint8_t buffer[KEY_BUFFER_SIZE];
     Key key;
-    if (!value_key(value_of(row, role), ADDRESS_WIDTH, buffer, &key))
+    SqlValue value = value_of(row, role);
+    if (value.type == SQLITE_FLOAT) {
+        Cell digits = text_of(value, text);
+        value = (SqlValue){SQLITE_TEXT, (int)digits.size, .bytes = digits.text};
+    }
+    if (!value_key(value, ADDRESS_WIDTH, buffer, &key))
         return refuse(row, role, "is not text of at most 250 bytes");
-    key_format(key, ADDRESS_WIDTH, row->number == 1 ? first : text);
-    return row->number == 1 || strcmp(text, first) == 0 || refuse(row, role, guard->problem);
+    bool is_first = row->number == 1 || (guard->is_loose && !*first);
+    key_format(key, ADDRESS_WIDTH, is_first ? first : text);
+    if (is_first || (guard->is_loose && !key.size)) return true;
+    return (guard->is_loose ? sqlite3_stricmp : strcmp)(text, first) == 0 ||
+           refuse(row, role, guard->problem);
 }
 
 bool table_cells_read(TableCells *table, int64_t number, const SqlValue *cells,

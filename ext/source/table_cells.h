@@ -21,12 +21,13 @@ typedef struct {
     int guard_count;
     bool in_tokens, has_ledger;
     int decimals;
+    bool times_are_unix;  /* the column's name says so */
     bool times_are_dates; /* whole numbers are day numbers or YYYYMMDD */
 
     /* What the rows so far have shown. */
     bool needs_decimals; /* a value has more than `decimals` */
-    bool has_true_time;
-    bool has_date_number; /* no time so far could be anything else */
+    bool has_date_number;
+    int64_t date_lead; /* how many more times look like dates than are odd as Unix seconds */
     char first_cells[MOST_GUARDS][KEY_BUFFER_SIZE];
 } TableCells;
 

@@ -76,11 +76,12 @@ static bool read_all(Reader *reader, Context *keeper) {
     reader->stager = (Stager){keeper, .addresses = &table->addresses};
     TableCells *cells = &reader->cells;
     reader->stopped = cells->needs_decimals = cells->has_date_number = false;
+    cells->date_lead = 0;
     cells->decimals = table->decimals;
     bool complete = pipeline_run(reader->cx, STAGES, COUNT_OF(STAGES), reader) &&
                     !reader->stopped && !reader->fetcher.is_lost && stager_flush(&reader->stager);
     if (cells->needs_decimals) table->decimals = next_scale(table->decimals);
-    if (complete && cells->has_date_number) {
+    if (complete && !cells->times_are_dates && cells->has_date_number && cells->date_lead >= 0) {
         cells->times_are_dates = true;
         complete = false;
     }
@@ -90,13 +91,10 @@ static bool read_all(Reader *reader, Context *keeper) {
     return complete;
 }
 
-static bool choose_transfer_columns(Reader *reader) {
+static bool choose_transfer_columns(Reader *reader, const char **all, int count) {
     const TableRequest *request = reader->request;
     TableRows *table = reader->table;
-    int count;
-    const char **all = relation_columns(reader->cx, &request->relation, &count);
-    if (!all ||
-        !match_transfer_columns(reader->cx, request->relation.name, all, count, &reader->columns))
+    if (!match_transfer_columns(reader->cx, request->relation.name, all, count, &reader->columns))
         return false;
     const TransferColumns found = reader->columns;
     table->has_values = found.value >= 0;
@@ -116,11 +114,7 @@ static bool choose_transfer_columns(Reader *reader) {
     TableCells *cells = &reader->cells;
     for (int i = 0; i < FIRST_GUARD; i++)
         cells->names[i] = positions[i] < 0 ? NULL : all[positions[i]];
-    for (int i = 0; i < found.guard_count; i++)
-        cells->names[FIRST_GUARD + i] = all[found.guards[i].position];
-    cells->has_true_time = found.time >= 0 && sqlite3_strlike("%unix%", all[found.time], 0) == 0;
-    cells->guards = reader->columns.guards;
-    cells->guard_count = found.guard_count;
+    cells->times_are_unix = found.time >= 0 && sqlite3_strlike("%unix%", all[found.time], 0) == 0;
     cells->in_tokens = found.value_in_tokens;
     return true;
 }
@@ -130,14 +124,23 @@ static bool prepare(Reader *reader) {
     TableCells *cells = &reader->cells;
     *cells = (TableCells){reader->cx, request->relation.name, .has_ledger = request->has_ledger,
                           .decimals = request->decimals};
+    int count;
+    const char **all = relation_columns(reader->cx, &request->relation, &count);
+    if (!all) return false;
     if (request->of_balances) {
         cells->names[TO] = "address";
         cells->names[VALUE] = "balance";
         cells->in_tokens = true;
-        if (!relation_select(reader->cx, &request->relation, cells->names, 2, 2)) return false;
-    } else if (!choose_transfer_columns(reader)) {
+        if (!relation_select(reader->cx, &request->relation, cells->names, 2, 2) ||
+            !match_balance_guards(reader->cx, all, count, &reader->columns))
+            return false;
+    } else if (!choose_transfer_columns(reader, all, count)) {
         return false;
     }
+    cells->guards = reader->columns.guards;
+    cells->guard_count = reader->columns.guard_count;
+    for (int i = 0; i < cells->guard_count; i++)
+        cells->names[FIRST_GUARD + i] = all[cells->guards[i].position];
     static const int FIELDS[] = {FIELD_TO,    FIELD_VALUE,     FIELD_FROM,     FIELD_TIME,
                                  FIELD_BLOCK, FIELD_LOG_INDEX, FIELD_TRANSFERS};
     const char *names[ROLES];
