@@ -12,15 +12,20 @@ bool label_table_locate(Context *cx, const char **schema, const char **name) {
     return *schema != NULL;
 }
 
-bool label_table_exists(Context *cx, sqlite3 *db, const char *schema, const char *name) {
-    sqlite3_stmt *columns = sql_prepare(cx, db, "PRAGMA \"%w\".table_info(%Q)", schema, name);
-    bool found = sql_next(cx, columns);
-    sqlite3_reset(columns);
+static bool query_finds(Context *cx, sqlite3_stmt *query) {
+    bool found = sql_next(cx, query);
+    sqlite3_reset(query);
     return found;
 }
 
+bool label_table_has(sqlite3 *db, const char *schema, const char *name, const char *column) {
+    return sqlite3_table_column_metadata(db, schema, name, column, NULL, NULL, NULL, NULL, NULL) ==
+           SQLITE_OK;
+}
+
 bool label_table_create(Context *cx, sqlite3 *db, const char *schema, const char *name) {
-    if (label_table_exists(cx, db, schema, name)) return true;
+    if (query_finds(cx, sql_prepare(cx, db, "PRAGMA \"%w\".table_info(%Q)", schema, name)))
+        return true;
     /* Built-in collations only, so that any tool can edit it. */
     return sql_run(
         cx, db,
@@ -36,8 +41,12 @@ bool label_table_create(Context *cx, sqlite3 *db, const char *schema, const char
 bool label_table_rename_ledger(Context *cx, sqlite3 *db, const char *schema, const char *name,
                                const char *from, const char *to) {
     if (!label_table_locate(cx, &schema, &name)) return false;
-    if (sqlite3_table_column_metadata(db, schema, name, "ledger", NULL, NULL, NULL, NULL, NULL))
-        return true; /* a view, or a table that cannot name a ledger */
+    if (!label_table_has(db, schema, name, "ledger")) return true;
+    /* Its database may be another, and read-only. */
+    if (!query_finds(cx, sql_prepare_plain(
+                             cx, db, "SELECT 1 FROM \"%w\".\"%w\" WHERE ledger = %Q COLLATE NOCASE",
+                             schema, name, from)))
+        return !failed(cx);
     return sql_finish(cx, sql_prepare_plain(cx, db,
                                             "UPDATE \"%w\".\"%w\" SET ledger = %Q "
                                             "WHERE ledger = %Q COLLATE NOCASE",
