@@ -47,7 +47,7 @@ def measure(bench, scale):
                 SELECT import_labels('token', {quote(f"{directory}/labels.csv")});""",
             runs=1,
         )
-        timings = {name: bench.sqlite(ledger, sql, runs=2) for name, sql in QUERIES.items()}
+        timings = {name: bench.sqlite(ledger, sql) for name, sql in QUERIES.items()}
     return piped.answer[0][0], {"generating and importing": piped, **timings}
 
 
