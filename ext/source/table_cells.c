@@ -31,7 +31,8 @@ static bool refuse(const Row *row, int role, const char *problem) {
 
 static bool read_address(const Row *row, int role, uint8_t *buffer, Key *key) {
     SqlValue value = value_of(row, role);
-    if (value.type == SQLITE_TEXT && value.size != ADDRESS_TEXT_SIZE) {
+    if (value.type == SQLITE_TEXT && value.size != ADDRESS_TEXT_SIZE &&
+        may_be_mangled((Cell){(char *)value.bytes, value.size})) {
         Cell cell = without_text_guard((Cell){(char *)value.bytes, value.size});
         const char *problem = address_problem(cell);
         if (problem) return refuse(row, role, problem);

@@ -14,7 +14,7 @@ from examples import DOORS_SQL, SCAN, TABLE, TRAINED, VIEW, Example, Ledger
 from shell import ROOT, quote, run_sqlite
 
 HOSTS = {"tcl": ("tclsh", "tcl"), "python": (sys.executable, "py"), "node": ("node", "js")}
-MODULES = ROOT / "build/node"
+MODULES = ROOT / "build/bench-node"  # the tests' own copy is not optimised
 LIMITS = {"table": 2, "view": 2, "join": 2, "python": 1.5, "node": 1.5}
 NOISE = 0.0002  # seconds; below this, a ratio says nothing
 
