@@ -59,6 +59,20 @@ bool sql_next(Context *cx, sqlite3_stmt *statement) {
     return false;
 }
 
+bool sql_finds(Context *cx, sqlite3_stmt *statement) {
+    bool found = sql_next(cx, statement);
+    sqlite3_reset(statement);
+    return found;
+}
+
+bool sql_has_table(Context *cx, sqlite3 *db, const char *schema, const char *name,
+                   const char *column) {
+    if (failed(cx)) return false;
+    int code =
+        sqlite3_table_column_metadata(db, schema, name, column, NULL, NULL, NULL, NULL, NULL);
+    return code != SQLITE_ERROR && sql_check(cx, db, code);
+}
+
 bool sql_finish(Context *cx, sqlite3_stmt *statement) {
     while (sql_next(cx, statement)) {
     }

@@ -48,7 +48,7 @@ static bool open_scanner(Cursor *cursor, Range rowids) {
     if (cursor->cx && cursor->renames != table->renames)
         context_fail(cursor->cx, SQLITE_ABORT, "ledger %s was renamed while this query read it",
                      table->writer->name);
-    Store *store = cursor->cx && !failed(cursor->cx) ? table_open_store(table, cursor->cx) : NULL;
+    Store *store = table_open_store(table, cursor->cx);
     cursor->scanner = store ? scanner_open(store, rowids) : NULL;
     return cursor->scanner != NULL;
 }

@@ -12,19 +12,8 @@ bool label_table_locate(Context *cx, const char **schema, const char **name) {
     return *schema != NULL;
 }
 
-static bool query_finds(Context *cx, sqlite3_stmt *query) {
-    bool found = sql_next(cx, query);
-    sqlite3_reset(query);
-    return found;
-}
-
-bool label_table_has(sqlite3 *db, const char *schema, const char *name, const char *column) {
-    return sqlite3_table_column_metadata(db, schema, name, column, NULL, NULL, NULL, NULL, NULL) ==
-           SQLITE_OK;
-}
-
 bool label_table_create(Context *cx, sqlite3 *db, const char *schema, const char *name) {
-    if (query_finds(cx, sql_prepare(cx, db, "PRAGMA \"%w\".table_info(%Q)", schema, name)))
+    if (sql_finds(cx, sql_prepare(cx, db, "PRAGMA \"%w\".table_info(%Q)", schema, name)))
         return true;
     /* Built-in collations only, so that any tool can edit it. */
     return sql_run(
@@ -41,11 +30,11 @@ bool label_table_create(Context *cx, sqlite3 *db, const char *schema, const char
 bool label_table_rename_ledger(Context *cx, sqlite3 *db, const char *schema, const char *name,
                                const char *from, const char *to) {
     if (!label_table_locate(cx, &schema, &name)) return false;
-    if (!label_table_has(db, schema, name, "ledger")) return true;
+    if (!sql_has_table(cx, db, schema, name, "ledger")) return !failed(cx);
     /* Its database may be another, and read-only. */
-    if (!query_finds(cx, sql_prepare_plain(
-                             cx, db, "SELECT 1 FROM \"%w\".\"%w\" WHERE ledger = %Q COLLATE NOCASE",
-                             schema, name, from)))
+    if (!sql_finds(cx, sql_prepare_plain(
+                           cx, db, "SELECT 1 FROM \"%w\".\"%w\" WHERE ledger = %Q COLLATE NOCASE",
+                           schema, name, from)))
         return !failed(cx);
     return sql_finish(cx, sql_prepare_plain(cx, db,
                                             "UPDATE \"%w\".\"%w\" SET ledger = %Q "

@@ -8,8 +8,6 @@
 /* Where a ledger's setting `labels` points: `schema` and `name` come in as the ledger's schema and
  * that setting. */
 bool label_table_locate(Context *cx, const char **schema, const char **name);
-/* False for a view. It runs no statement. */
-bool label_table_has(sqlite3 *db, const char *schema, const char *name, const char *column);
 /* Creates it unless it exists. `origin` is the file that a row came from, and NULL once the user
  * has written or edited it. `tags` are joined by commas. */
 bool label_table_create(Context *cx, sqlite3 *db, const char *schema, const char *name);

@@ -143,15 +143,10 @@ bool pending_commit(Store *store) {
 }
 
 bool pending_is_ripe(Store *store) {
-    sqlite3_stmt *ripe = sql_prepare_plain(
-        store->cx, store->db,
-        "SELECT 1 FROM \"%w\".\"%w_edits\" UNION ALL SELECT 1 FROM \"%w\".\"%w_tail\" "
-        "WHERE id = (SELECT min(id) FROM \"%w\".\"%w_tail\") + %d",
-        store->schema, store->name, store->schema, store->name, store->schema, store->name,
-        CHUNK_ROWS);
-    bool found = sql_next(store->cx, ripe);
-    sqlite3_reset(ripe);
-    return found;
+    return store_last_rowid(store) - store->state.sealed_rowid >= CHUNK_ROWS ||
+           sql_finds(store->cx,
+                     sql_prepare_plain(store->cx, store->db, "SELECT 1 FROM \"%w\".\"%w_edits\"",
+                                       store->schema, store->name));
 }
 
 bool pending_clear(Store *store) {

@@ -49,7 +49,7 @@ static bool create_tables(Context *cx, sqlite3 *db, const char *schema, const ch
     /* A TEMP table of labels would hide the shared one. No statement may look into main here: if
      * another connection has changed it, SQLite would free the table that it is creating. */
     if (strcmp(schema, "temp") == 0 && strcmp(settings->labels, DEFAULT_LABEL_TABLE) == 0 &&
-        label_table_has(db, "main", DEFAULT_LABEL_TABLE, "address"))
+        sql_has_table(cx, db, "main", DEFAULT_LABEL_TABLE, "address"))
         settings->labels = "main." DEFAULT_LABEL_TABLE;
     int64_t last_rowid = sqlite3_last_insert_rowid(db);
     bool created = scratch && store_create(scratch, db, schema, name, settings) &&

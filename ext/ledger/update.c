@@ -1,4 +1,5 @@
 /* INSERT, UPDATE and DELETE on a ledger. */
+#include "base/text.h"
 #include "ledger/chunk.h"
 #include "ledger/known_logs.h"
 #include "ledger/pending.h"
@@ -47,13 +48,10 @@ Store *table_commit(LedgerTable *table, Context *cx) {
 /* SQLite syncs every instance that the transaction wrote through, even if a later change to the
  * schema has renamed or dropped its ledger, or a rollback has undone its creation. */
 static bool still_exists(const LedgerTable *table, Context *cx) {
-    const char *name = table->writer->name;
-    sqlite3_stmt *lookup =
-        sql_prepare(cx, table->db,
-                    "SELECT count(*) FROM \"%w\".sqlite_master WHERE type = 'table' AND "
-                    "name COLLATE NOCASE IN ('%q', '%q_state', '%q_tail') HAVING count(*) = 3",
-                    table->writer->schema, name, name, name);
-    return sql_next(cx, lookup) && sql_finish(cx, lookup);
+    const char *schema = table->writer->schema, *name = table->writer->name;
+    return sql_has_table(cx, table->db, schema, name, NULL) &&
+           sql_has_table(cx, table->db, schema, text_format(cx, "%s_state", name), NULL) &&
+           sql_has_table(cx, table->db, schema, text_format(cx, "%s_tail", name), NULL);
 }
 
 int ledger_sync(sqlite3_vtab *base) {
