@@ -10,9 +10,9 @@ static bool trace_window(Context *scratch, const Study *study, const Holdings *h
     Participants list;
     if (!holdings_list(scratch, &roster, holdings, study->countings[0], &list)) return false;
     double *amounts = NEW(scratch, double, list.count);
-    for (size_t i = 0; amounts && i < list.count; i++)
-        amounts[i] = sum_to_double(list.amounts + i * roster.limbs, roster.limbs);
-    if (!amounts || !list.count || !sort_reals(scratch, amounts, list.count)) return false;
+    if (!amounts || !list.count) return false;
+    sums_to_doubles(list.amounts, list.count, roster.limbs, amounts);
+    if (!sort_reals(scratch, amounts, list.count)) return false;
     lorenz_curve(amounts, list.count, steps, population, shares);
     return true;
 }

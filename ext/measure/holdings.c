@@ -222,8 +222,7 @@ static bool measure(Split *split, Counting counting, Figures *figures) {
     few->count = 0;
     double covered = add_members(few, split->roster, split->holdings, counting, split->members,
                                  split->member_count);
-    for (size_t i = 0; i < few->count; i++)
-        split->few_values[i] = sum_to_double(few->amounts + i * limbs, limbs);
+    sums_to_doubles(few->amounts, few->count, limbs, split->few_values);
     if (!sort_reals(split->cx, split->few_values, few->count)) return false;
 
     Population all = {&split->ranked[counting.active_only], split->few_values, few->count};

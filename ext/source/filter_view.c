@@ -63,12 +63,3 @@ bool filter_view_open(Context *cx, const Relation *view, sqlite3_stmt *columns, 
         sql_prepare(cx, view->db, "SELECT 1 FROM \"%w\".\"%w\"", view->schema, view->name);
     return filter->select && is_one_scan(cx, filter->select);
 }
-
-bool is_ledger_value(Context *cx, sqlite3_stmt *select, int column) {
-    Onlooker unused;
-    return sqlite3_column_origin_name &&
-           are_equal(sqlite3_column_origin_name(select, column), "value") &&
-           onlooker_open(cx, sqlite3_db_handle(select),
-                         sqlite3_column_database_name(select, column),
-                         sqlite3_column_table_name(select, column), 0, &unused);
-}

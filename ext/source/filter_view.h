@@ -14,5 +14,3 @@ typedef struct {
  * False without an error unless each is that field of one ledger, unchanged. */
 bool filter_view_open(Context *cx, const Relation *view, sqlite3_stmt *columns, const int *meanings,
                       FilterView *filter);
-/* Whether a column of the statement is a ledger's `value`, however the view gets its rows. */
-bool is_ledger_value(Context *cx, sqlite3_stmt *select, int column);

@@ -4,7 +4,7 @@ typedef struct {
     const Source *source;
     const Snapshot *snapshot;
     const Moments *moments;
-    Span time; /* the source's, to the end of its last day if it has only dates */
+    int64_t last_time; /* the source's, to the end of its last day if it has only dates */
     /* By the first moment after a transfer: the volume that the snapshot includes, and the rest. */
     double *included, *later;
 } Volumes;
@@ -12,7 +12,7 @@ typedef struct {
 static bool follows_source(const Volumes *volumes, int64_t time, int64_t block) {
     int64_t last_block = volumes->source->block.last;
     if (block != NO_NUMBER && last_block != NO_NUMBER) return block > last_block;
-    return time != NO_NUMBER && volumes->time.last != NO_NUMBER ? time > volumes->time.last
+    return time != NO_NUMBER && volumes->last_time != NO_NUMBER ? time > volumes->last_time
                                                                 : !volumes->source->rows;
 }
 
@@ -54,12 +54,13 @@ const bool *lent_history_gaps(Source *source, const Snapshot *snapshot, const Mo
     const SourceState *state = source->state;
     const ChunkList *lent = &state->ledger_chunks;
     bool *gaps = NEW_ZEROED(source->cx, bool, moments->count);
+    if (!gaps || state->relation.is_ledger) return gaps;
     bool stands_as_it_is = moments->untils[0] == INT64_MAX &&
                            snapshot_includes(snapshot, chunks_span(lent, FIELD_TIME).last,
                                              chunks_span(lent, FIELD_BLOCK).last);
-    if (!gaps || state->relation.is_ledger || stands_as_it_is) return gaps;
-    Volumes volumes = {source, snapshot, moments, .time = source->time};
-    if (volumes.time.last % SECONDS_PER_DAY == 0) volumes.time.last += SECONDS_PER_DAY - 1;
+    if (stands_as_it_is) return gaps;
+    Volumes volumes = {source, snapshot, moments, .last_time = source->time.last};
+    if (volumes.last_time % SECONDS_PER_DAY == 0) volumes.last_time += SECONDS_PER_DAY - 1;
     Context *scratch = context_child(source->cx);
     const double *whole = scratch ? volume_between(source, scratch, lent, volumes) : NULL;
     const double *own = whole ? volume_between(source, scratch, &state->chunks, volumes) : NULL;

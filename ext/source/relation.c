@@ -10,6 +10,15 @@ static bool is_ledger(Context *cx, const Relation *relation) {
                    relation->schema, relation->name) != NULL;
 }
 
+bool is_ledger_value(Context *cx, sqlite3_stmt *select, int column) {
+    const char *origin =
+        sqlite3_column_origin_name ? sqlite3_column_origin_name(select, column) : NULL;
+    return origin && strcmp(origin, "value") == 0 &&
+           is_ledger(cx, &(Relation){sqlite3_db_handle(select),
+                                     sqlite3_column_database_name(select, column),
+                                     .name = sqlite3_column_table_name(select, column)});
+}
+
 /* The lookup is left on its row, which holds that database at one state for the whole call. */
 bool relation_find_in(Context *cx, sqlite3 *db, const char *schema, const char *name,
                       Relation *relation) {

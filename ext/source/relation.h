@@ -21,6 +21,8 @@ bool relation_require(Context *cx, sqlite3 *db, const char *argument, const char
 /* The same, and it must be a ledger. */
 bool relation_require_ledger(Context *cx, sqlite3 *db, const char *argument, const char *name,
                              Relation *relation);
+/* Whether a column that is selected from a view is a ledger's `value`. */
+bool is_ledger_value(Context *cx, sqlite3_stmt *select, int column);
 /* Its column names. */
 const char **relation_columns(Context *cx, const Relation *relation, int *count);
 /* Selects the named columns in order. The first `required` must exist; the others, and NULL names,
