@@ -68,9 +68,15 @@ static bool read_tables(Source *source, sqlite3 *db, const SourceRequest *reques
 static void summarise(Source *source) {
     const SourceState *state = source->state;
     double holdings = chunks_volume(&state->balance_chunks);
-    for (size_t i = 0; i < state->snapshot_count; i++)
+    bool may_roll = false;
+    for (size_t i = 0; i < state->snapshot_count; i++) {
         holdings = fmax(holdings, chunks_volume(&state->snapshot_chunks[i]));
-    source->limbs = holdings + chunks_volume(&state->chunks) < 0x1p126 ? NARROW_LIMBS : WIDE_LIMBS;
+        may_roll |= snapshot_is_dated(&state->snapshots[i]);
+    }
+    /* Rolling a lent snapshot reads the ledger's values too. */
+    double volume =
+        fmax(chunks_volume(&state->chunks), may_roll ? chunks_volume(&state->ledger_chunks) : 0);
+    source->limbs = holdings + volume < 0x1p126 ? NARROW_LIMBS : WIDE_LIMBS;
     source->address_count = state->dictionary->count;
     for (size_t i = 0; i < state->chunks.count; i++)
         source->rows += (int64_t)state->chunks.items[i].header.rows;
